@@ -1,0 +1,7 @@
+module github.com/nodeworks-operators/nodeworks/operators/machineset
+
+go 1.26.6
+
+require github.com/nodeworks-operators/nodeworks/shared v0.0.0
+
+replace github.com/nodeworks-operators/nodeworks/shared => ../../shared
