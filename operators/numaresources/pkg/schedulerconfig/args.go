@@ -1,0 +1,93 @@
+// Package schedulerconfig describes how numa-scheduler is configured, and which clusters it can serve.
+// Its plugin has the name and the arguments of the stock one, so either runs on the same configuration.
+package schedulerconfig
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	configv1 "k8s.io/kube-scheduler/config/v1"
+)
+
+const (
+	// PluginName is the plugin's name in a scheduler profile. Enable it under multiPoint.
+	PluginName = "NodeResourceTopologyMatch"
+	// ArgsKind is the kind of Args, in kubescheduler.config.k8s.io/v1.
+	ArgsKind = PluginName + "Args"
+)
+
+// Args are the plugin's arguments.
+type Args struct {
+	metav1.TypeMeta `json:",inline"`
+
+	ScoringStrategy *ScoringStrategy `json:"scoringStrategy,omitempty"`
+	// CacheResyncPeriodSeconds is how long an exporter may take to show a change. Reservations are
+	// kept whatever its value; unset or 0 means 5.
+	CacheResyncPeriodSeconds *int64 `json:"cacheResyncPeriodSeconds,omitempty"`
+	// DiscardReservedNodes and Cache tune the stock plugin's cache. They are accepted and change nothing.
+	DiscardReservedNodes bool   `json:"discardReservedNodes,omitempty"`
+	Cache                *Cache `json:"cache,omitempty"`
+	// PreemptionMode defaults to PreemptionDisabled.
+	PreemptionMode PreemptionMode `json:"preemptionMode,omitempty"`
+}
+
+// ScoringStrategy ranks the nodes that a pod fits.
+type ScoringStrategy struct {
+	// Type defaults to LeastAllocated.
+	Type ScoringType `json:"type,omitempty"`
+	// Resources weighs resources against each other. A weight that is missing or below 1 is 1.
+	Resources []configv1.ResourceSpec `json:"resources,omitempty"`
+}
+
+// ScoringType names a scoring strategy.
+type ScoringType string
+
+// The scoring strategies.
+const (
+	LeastAllocated     ScoringType = "LeastAllocated"
+	MostAllocated      ScoringType = "MostAllocated"
+	BalancedAllocation ScoringType = "BalancedAllocation"
+	LeastNUMANodes     ScoringType = "LeastNUMANodes"
+)
+
+// PreemptionMode says whether pods may be evicted to free a zone.
+type PreemptionMode string
+
+// The preemption modes.
+const (
+	PreemptionDisabled PreemptionMode = "Disabled"
+	PreemptionEnabled  PreemptionMode = "Enabled"
+)
+
+// Cache holds the settings of the stock plugin's cache.
+type Cache struct {
+	// ForeignPodsDetect is None, All or OnlyExclusiveResources.
+	ForeignPodsDetect string `json:"foreignPodsDetect,omitempty"`
+	// ResyncMethod is Autodetect, All or OnlyExclusiveResources.
+	ResyncMethod string `json:"resyncMethod,omitempty"`
+	// InformerMode is Shared or Dedicated.
+	InformerMode string `json:"informerMode,omitempty"`
+	// ResyncScope is All or OnlyResources.
+	ResyncScope string `json:"resyncScope,omitempty"`
+}
+
+// Validate names each field that the plugin cannot use.
+func (a *Args) Validate() error {
+	var errs []error
+	if a.ScoringStrategy != nil {
+		errs = append(errs, oneOf("scoringStrategy.type", a.ScoringStrategy.Type, LeastAllocated, MostAllocated, BalancedAllocation, LeastNUMANodes))
+	}
+	if a.CacheResyncPeriodSeconds != nil && *a.CacheResyncPeriodSeconds < 0 {
+		errs = append(errs, fmt.Errorf("cacheResyncPeriodSeconds is %d, but must not be negative", *a.CacheResyncPeriodSeconds))
+	}
+	return errors.Join(append(errs, oneOf("preemptionMode", a.PreemptionMode, PreemptionDisabled, PreemptionEnabled))...)
+}
+
+func oneOf[T ~string](field string, value T, allowed ...T) error {
+	if value == "" || slices.Contains(allowed, value) {
+		return nil
+	}
+	return fmt.Errorf("%s is %q, but must be one of %v", field, value, allowed)
+}
