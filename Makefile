@@ -1,0 +1,61 @@
+# Needs only Go and make. `make help` lists the targets.
+
+SHELL := bash
+.SHELLFLAGS := -eu -o pipefail -c
+.DEFAULT_GOAL := help
+.DELETE_ON_ERROR:
+
+# One setting for every build, or Kubernetes compiles once for each. Binaries are stripped, so DWARF is wasted work.
+export CGO_ENABLED := 0
+export GOFLAGS := $(GOFLAGS) -trimpath -buildvcs=false -gcflags=all=-dwarf=false
+
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
+PROJECT := github.com/nodeworks-operators/nodeworks
+MODULES := $(patsubst %/go.mod,%,$(wildcard shared/go.mod operators/*/go.mod tools/go.mod))
+PACKAGES ?= $(MODULES:%=./%/...)
+COMMANDS := $(wildcard operators/*/cmd/*)
+BINARIES := $(addprefix bin/,$(notdir $(COMMANDS)))
+
+include tools/pinned/pinned.mk
+
+.PHONY: help build test test-deps lint generate demo bench clean FORCE
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-10s %s\n", $$1, $$2 }' Makefile
+
+build: $(BINARIES) ## Build the binaries into bin/
+
+$(BINARIES): bin/%: FORCE
+	go build -ldflags '-s -w -X $(PROJECT)/shared/cli.version=$(VERSION) $(KUBERNETES_STAMP)' -o $@ ./$(filter %/$*,$(COMMANDS))
+
+test-deps: build $(CLUSTER) bin/stock ## Build what tests run; after this, plain `go test` works too
+
+# Tests mostly wait for an API server, so more run at once than there are cores.
+test: test-deps ## Run every test (narrow with PACKAGES=./shared/... TESTFLAGS='-run Name')
+	go test -count=1 -vet=off -p 3 -parallel 8 -timeout 20m $(TESTFLAGS) $(PACKAGES)
+
+lint: bin/lint bin/generate ## Run golangci-lint and go vet, build each module alone, and look for stale generated files
+	@for module in $(MODULES); do \
+		echo "lint $$module"; \
+		(cd $$module && export GOWORK=off && go mod tidy -diff && go vet ./... && $(CURDIR)/bin/lint/golangci-lint run ./...); \
+	done
+	@before=$$($(SOURCE_SUMS)); $(MAKE) --no-print-directory generate; \
+	diff <(echo "$$before") <($(SOURCE_SUMS)) || { echo 'Generated files were stale; make generate has now rewritten them.'; exit 1; }
+
+SOURCE_SUMS := find $(MODULES) manifests -type f -exec cksum {} + | sort -k 3
+
+generate: bin/generate ## Regenerate deep-copy code, CRDs and RBAC
+	PATH="$(CURDIR)/bin/generate:$$PATH" go generate $(MODULES:%=./%/...)
+
+# Built, then run with exec: `go run` would not wait for the clean-up after Ctrl-C.
+demo: build $(CLUSTER) bin/tools/demo ## Run the operators on a local cluster (KEEP=1 leaves it up; ONLY=machineset picks one)
+	@exec bin/tools/demo $(if $(filter-out 0,$(KEEP)),--keep) $(ONLY)
+
+bench: test-deps bin/tools/bench ## Measure ours beside the stock components (ONLY=machineset picks one; BENCHFLAGS=--help)
+	@exec bin/tools/bench $(BENCHFLAGS) $(ONLY)
+
+bin/tools/%: FORCE
+	go build -ldflags '-s -w' -o $@ ./tools/$*
+
+clean: ## Remove bin/ (the pinned programs stay in their cache)
+	rm -rf bin

@@ -1,0 +1,8 @@
+apiVersion: v1
+kind: Namespace
+metadata:
+  name: nodeworks-machineset
+  labels:
+    pod-security.kubernetes.io/enforce: restricted
+  annotations:
+    workload.openshift.io/allowed: management

@@ -1,0 +1,85 @@
+// Command demo runs the operators on a local cluster, shows each step and checks it.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/go-logr/logr"
+	"k8s.io/klog/v2"
+
+	"github.com/nodeworks-operators/nodeworks/shared/testenv"
+	"github.com/nodeworks-operators/nodeworks/tools/demo/internal/stage"
+	"github.com/nodeworks-operators/nodeworks/tools/internal/pick"
+)
+
+func allChapters() []stage.Chapter {
+	var chapters []stage.Chapter
+	// machineset
+
+	// kube-scheduler
+
+	// numaresources
+
+	// numa-scheduler
+
+	return chapters
+}
+
+func main() {
+	keep := flag.Bool("keep", false, "Leave the cluster up until Ctrl-C, and print its kubeconfig.")
+	flag.Parse()
+	klog.SetLogger(logr.Discard()) // the stand-ins' logs would bury the steps
+
+	// Further signals are ignored until the clean-up is done.
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGPIPE)
+	err := run(ctx, flag.Args(), *keep)
+	stop()
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "demo:", err)
+		os.Exit(1)
+	}
+}
+
+func run(ctx context.Context, names []string, keep bool) (err error) {
+	chapters, err := pick.ByName(allChapters(), func(c stage.Chapter) string { return c.Name }, names)
+	if err != nil {
+		return err
+	}
+	fmt.Println("Starting etcd, kube-apiserver, kube-controller-manager and kube-scheduler on loopback.")
+	s, err := stage.Start(os.Stdout, chapters)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, s.Close()) }()
+
+	err = play(ctx, s, chapters)
+	if ctx.Err() != nil {
+		return errors.New("interrupted")
+	}
+	if keep {
+		if err != nil {
+			fmt.Printf("\nFailed: %v\n", err)
+		}
+		fmt.Printf("\nThe cluster stays up until Ctrl-C. In another shell:\n\n  export KUBECONFIG=%s\n  %s get nodes\n",
+			s.Kubeconfig, testenv.Asset("kubectl"))
+		<-ctx.Done()
+	}
+	return err
+}
+
+func play(ctx context.Context, s *stage.Stage, chapters []stage.Chapter) error {
+	for _, chapter := range chapters {
+		fmt.Printf("\n=== %s ===\n", chapter.Title)
+		if err := chapter.Run(ctx, s); err != nil {
+			return fmt.Errorf("%s: %w", chapter.Name, err)
+		}
+	}
+	fmt.Println("\nEvery step turned out as shown.")
+	return nil
+}
