@@ -1,0 +1,17 @@
+# The operator alone. Apply crds/ too.
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+namespace: nodeworks-numaresources
+labels:
+  - pairs:
+      app.kubernetes.io/name: numaresources-operator
+      app.kubernetes.io/part-of: nodeworks
+resources:
+  - namespace.yaml
+  - rbac.yaml
+  - operand-rbac.yaml
+  - deployment.yaml
+  - metrics.yaml
+images:
+  - name: localhost/nodeworks/numaresources
+    newTag: devel

@@ -1,0 +1,41 @@
+package watch
+
+import (
+	"time"
+
+	nrtv1alpha2 "github.com/k8stopologyawareschedwg/noderesourcetopology-api/pkg/apis/topology/v1alpha2"
+	coordinationv1 "k8s.io/api/coordination/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/event"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
+
+	"github.com/nodeworks-operators/nodeworks/operators/numaresources/pkg/topology"
+)
+
+// onUpdate lets every creation and deletion through, and the updates that matter.
+func onUpdate[T client.Object](matters func(before, after T) bool) predicate.Predicate {
+	return predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
+		before, _ := e.ObjectOld.(T)
+		after, _ := e.ObjectNew.(T)
+		return matters(before, after)
+	}}
+}
+
+// topologyChanged ignores the updates that pods cause, which are nearly all.
+var topologyChanged = onUpdate(func(before, after *nrtv1alpha2.NodeResourceTopology) bool {
+	before = before.DeepCopy()
+	before.ResourceVersion, before.Generation = after.ResourceVersion, after.Generation
+	return !equality.Semantic.DeepEqual(before, after)
+})
+
+// livenessChanged ignores a timely renewal: the controller already has a timer for the earlier expiry.
+var livenessChanged = onUpdate(func(before, after *coordinationv1.Lease) bool {
+	was, is := topology.LeaseExpiry(before), topology.LeaseExpiry(after)
+	return !was.After(time.Now()) || is.Before(was)
+})
+
+var onlyDeletions = predicate.Funcs{
+	CreateFunc: func(event.CreateEvent) bool { return false },
+	UpdateFunc: func(event.UpdateEvent) bool { return false },
+}
