@@ -18,6 +18,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
 
+	"github.com/nodeworks-operators/nodeworks/shared/cli/documents"
 	"github.com/nodeworks-operators/nodeworks/shared/objectstate"
 )
 
@@ -44,11 +45,11 @@ func (in Input) Load(stdin io.Reader, paths ...string) (*Cluster, error) {
 		}
 		load.namespaced.Insert(kind.GroupKind())
 	}
-	documents, err := ReadDocuments(stdin, paths...)
+	read, err := documents.Read(stdin, paths...)
 	if err != nil {
 		return nil, err
 	}
-	for _, document := range documents {
+	for _, document := range read {
 		var value any
 		if err := json.Unmarshal(document.JSON, &value); err != nil {
 			return nil, fmt.Errorf("%s: %w", document.Source, err)

@@ -1,4 +1,5 @@
-package render
+// Package documents splits YAML and JSON files into their documents, as kubectl does.
+package documents
 
 import (
 	"bytes"
@@ -25,8 +26,8 @@ type Document struct {
 	JSON   []byte
 }
 
-// ReadDocuments returns the documents, other than empty ones, of files, of folders, and of stdin for the path "-".
-func ReadDocuments(stdin io.Reader, paths ...string) ([]Document, error) {
+// Read returns the documents, other than empty ones, of files, of folders, and of stdin for the path "-".
+func Read(stdin io.Reader, paths ...string) ([]Document, error) {
 	var all []Document
 	for _, path := range paths {
 		files, err := filesAt(path)
@@ -67,17 +68,18 @@ func filesAt(path string) ([]string, error) {
 
 func readFile(stdin io.Reader, path string) ([]Document, error) {
 	if path == "-" {
-		return split(stdin, "standard input")
+		return Split(stdin, "standard input")
 	}
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}
 	defer func() { _ = file.Close() }()
-	return split(file, path)
+	return Split(file, path)
 }
 
-func split(file io.Reader, name string) ([]Document, error) {
+// Split returns the documents, other than empty ones, of one file. A byte-order mark gives its encoding.
+func Split(file io.Reader, name string) ([]Document, error) {
 	raw, err := io.ReadAll(io.LimitReader(file, maxFileSize+1))
 	if err != nil {
 		return nil, fmt.Errorf("reading %s: %w", name, err)
