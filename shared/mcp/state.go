@@ -24,6 +24,8 @@ const (
 	Degraded Phase = "Degraded"
 )
 
+const pausedReason = "work is pending until spec.paused is set to false"
+
 // degradedConditions are those that Degraded sums up, and it last, since it often has no message.
 var degradedConditions = []mcfgv1.MachineConfigPoolConditionType{
 	mcfgv1.MachineConfigPoolNodeDegraded, mcfgv1.MachineConfigPoolRenderDegraded,
@@ -60,7 +62,7 @@ func StateOf(pool *mcfgv1.MachineConfigPool) PoolState {
 	case isRolledOut(pool):
 		state.Phase = Updated
 	case pool.Spec.Paused && !HasCondition(pool, mcfgv1.MachineConfigPoolUpdated, corev1.ConditionTrue):
-		state.Phase, state.Reason = Paused, "work is pending until spec.paused is set to false"
+		state.Phase, state.Reason = Paused, pausedReason
 	}
 	return state
 }
