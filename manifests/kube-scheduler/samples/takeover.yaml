@@ -1,0 +1,12 @@
+# Replaces the cluster's default scheduler. Read "Take over" in docs/kube-scheduler.md first.
+apiVersion: scheduler.nodeworks.io/v1alpha1
+kind: HostedScheduler
+metadata:
+  name: cluster
+spec:
+  mode: Takeover
+  profiles:
+    - name: default-scheduler
+      preset: HighNodeUtilization
+  clientConnection:
+    qps: 500

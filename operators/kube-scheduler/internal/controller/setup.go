@@ -1,0 +1,156 @@
+// Package controller keeps the scheduler of each opted-in hosted cluster as its HostedScheduler asks.
+// The unit of work is a namespace, because a scheduler in Takeover outlives its HostedScheduler.
+package controller
+
+import (
+	"context"
+	"time"
+
+	hyperv1 "github.com/openshift/hypershift/api/hypershift/v1beta1"
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/nodeworks-operators/nodeworks/operators/kube-scheduler/api/v1alpha1"
+	"github.com/nodeworks-operators/nodeworks/operators/kube-scheduler/internal/hosted"
+	"github.com/nodeworks-operators/nodeworks/operators/kube-scheduler/internal/monitoring"
+	"github.com/nodeworks-operators/nodeworks/operators/kube-scheduler/pkg/scheduler"
+	"github.com/nodeworks-operators/nodeworks/shared/objectstate"
+	"github.com/nodeworks-operators/nodeworks/shared/operator"
+	"github.com/nodeworks-operators/nodeworks/shared/operator/byname"
+	"github.com/nodeworks-operators/nodeworks/shared/operator/optional"
+)
+
+// Name is the operator's name as a field manager, a source of events and the holder of its Lease.
+const Name = hosted.ManagedBy
+
+// workers is enough that one slow request delays no other cluster.
+const workers = 8
+
+// Options are the operator's own settings.
+type Options struct {
+	// Namespace limits the operator to one hosted control plane. Empty means all.
+	Namespace string
+	// HandBackDelay is how long HyperShift's scheduler must stay ready before ours gives way to it.
+	HandBackDelay time.Duration
+}
+
+// NewManager returns a manager that runs the controller.
+func NewManager(connection operator.Connection, flags *operator.Flags, options Options) (manager.Manager, error) {
+	mgr, err := operator.NewManager(connection, flags, operator.Options{
+		LeaseName: Name,
+		Scheme:    hosted.NewScheme(),
+		Cache: cache.Options{
+			DefaultNamespaces: options.namespaces(),
+			DefaultTransform:  cache.TransformStripManagedFields(),
+			// A read that no cache below covers must fail, not start to cache every Secret.
+			ReaderFailOnMissingInformer: true,
+		},
+	})
+	if err != nil {
+		return nil, err
+	}
+	r := &reconciler{client: mgr.GetClient(), cache: mgr.GetCache(), events: mgr.GetEventRecorder(Name), handBackDelay: options.HandBackDelay}
+	watches := builder.ControllerManagedBy(mgr).Named("hostedscheduler").
+		// Tests run several managers in one process.
+		WithOptions(controller.Options{MaxConcurrentReconciles: workers, SkipNameValidation: new(true)}).
+		Watches(&v1alpha1.HostedScheduler{}, itsNamespace)
+	if err := r.watchByName(mgr, watches, options); err != nil {
+		return nil, err
+	}
+	if err := r.watchOptional(mgr, watches, options); err != nil {
+		return nil, err
+	}
+	r.applier = objectstate.New(objectstate.Config{FieldManager: Name, Client: r.client, Cache: r.cache, Live: mgr.GetAPIReader(), Events: r.events})
+	return mgr, watches.Complete(r)
+}
+
+func (o Options) namespaces() map[string]cache.Config {
+	if o.Namespace == "" {
+		return nil
+	}
+	return map[string]cache.Config{o.Namespace: {}}
+}
+
+var itsNamespace = handler.EnqueueRequestsFromMapFunc(func(_ context.Context, object client.Object) []reconcile.Request {
+	return []reconcile.Request{requestFor(object)}
+})
+
+func requestFor(object client.Object) reconcile.Request {
+	return reconcile.Request{NamespacedName: client.ObjectKey{Namespace: object.GetNamespace()}}
+}
+
+// watchByName covers our objects too, so that RBAC can name them all, and so that another's object
+// that has taken one of our names is seen to go.
+func (r *reconciler) watchByName(mgr manager.Manager, watches *builder.Builder, options Options) error {
+	ours := func(others ...string) []string { return append(others, hosted.SecondaryName, hosted.TakeoverName) }
+	for kind, names := range map[client.Object][]string{
+		&corev1.Secret{}:                {scheduler.KubeconfigSecretName, scheduler.ServingSecretName},
+		&corev1.ConfigMap{}:             ours(hosted.FeatureGatesConfigMap),
+		&appsv1.Deployment{}:            ours(scheduler.ComponentName),
+		&corev1.Service{}:               ours(),
+		&policyv1.PodDisruptionBudget{}: ours(),
+	} {
+		named, err := byname.New(mgr, kind, byname.Config{Names: names, Namespace: options.Namespace})
+		if err != nil {
+			return err
+		}
+		watches.WatchesRawSource(named.Source(itsNamespace))
+		r.cache = named.Over(r.cache)
+	}
+	return nil
+}
+
+func (r *reconciler) watchOptional(mgr manager.Manager, watches *builder.Builder, options Options) error {
+	planes, err := optional.New(mgr, &hyperv1.HostedControlPlane{}, optional.Config{
+		Resource: "hostedcontrolplanes", Cache: cache.ByObject{Namespaces: options.namespaces(), Transform: trimControlPlane},
+	})
+	if err != nil {
+		return err
+	}
+	r.monitors, err = optional.New(mgr, &monitoring.ServiceMonitor{}, optional.Config{
+		Resource: "servicemonitors",
+		Cache:    cache.ByObject{Namespaces: options.namespaces(), Label: labels.SelectorFromSet(labels.Set{hosted.ManagedByLabel: hosted.ManagedBy})},
+	})
+	if err != nil {
+		return err
+	}
+	// HyperShift writes an HCP's status all the time. The start of a deletion counts as a generation.
+	edited := predicate.Or[client.Object](predicate.GenerationChangedPredicate{}, predicate.AnnotationChangedPredicate{})
+	watches.WatchesRawSource(planes.Source(itsNamespace, r.everyCluster, edited)).WatchesRawSource(r.monitors.Source(itsNamespace, r.everyCluster))
+	r.cache = planes.Over(r.monitors.Over(r.cache))
+	return nil
+}
+
+func (r *reconciler) everyCluster(ctx context.Context) []reconcile.Request {
+	var list v1alpha1.HostedSchedulerList
+	if err := r.client.List(ctx, &list, client.UnsafeDisableDeepCopy); err != nil {
+		log.FromContext(ctx).Error(err, "Cannot list the HostedSchedulers after a CRD came or went")
+	}
+	var requests []reconcile.Request
+	for i := range list.Items {
+		requests = append(requests, requestFor(&list.Items[i]))
+	}
+	return requests
+}
+
+// trimControlPlane drops the large parts of an HCP that no scheduler depends on.
+func trimControlPlane(item any) (any, error) {
+	if plane, ok := item.(*hyperv1.HostedControlPlane); ok {
+		plane.ManagedFields, plane.Status = nil, hyperv1.HostedControlPlaneStatus{}
+		plane.Spec.Platform = hyperv1.PlatformSpec{Type: plane.Spec.Platform.Type}
+		plane.Spec.Services, plane.Spec.ImageContentSources = nil, nil
+		delete(plane.Annotations, corev1.LastAppliedConfigAnnotation)
+	}
+	return item, nil
+}

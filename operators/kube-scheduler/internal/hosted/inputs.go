@@ -1,0 +1,105 @@
+// Package hosted turns what is in a hosted control plane's namespace into the objects of its scheduler.
+// The controller and the render command both go through it.
+package hosted
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	hyperv1 "github.com/openshift/hypershift/api/hypershift/v1beta1"
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/nodeworks-operators/nodeworks/operators/kube-scheduler/api/v1alpha1"
+	"github.com/nodeworks-operators/nodeworks/operators/kube-scheduler/pkg/scheduler"
+	"github.com/nodeworks-operators/nodeworks/shared/hcp"
+)
+
+// Inputs are HyperShift's objects in one namespace. All but ControlPlane may be nil.
+type Inputs struct {
+	ControlPlane *hyperv1.HostedControlPlane
+	// Stock is the Deployment of HyperShift's own scheduler.
+	Stock        *appsv1.Deployment
+	Kubeconfig   *corev1.Secret
+	ServingCert  *corev1.Secret
+	FeatureGates *corev1.ConfigMap
+	// secretsAssumed says that the Secrets are known by name, and perhaps not by content.
+	secretsAssumed bool
+}
+
+// Refusal is why nothing is written. Trying again is of no use until an input changes.
+type Refusal struct {
+	// Reason is that of the condition Applied.
+	Reason  string
+	Message string
+}
+
+func (r *Refusal) Error() string { return r.Message }
+
+// Refuse returns a Refusal.
+func Refuse(reason, format string, args ...any) error {
+	return &Refusal{Reason: reason, Message: fmt.Sprintf(format, args...)}
+}
+
+// Read gathers the inputs of a namespace. Without an HCP it returns a Refusal.
+func Read(ctx context.Context, reader client.Reader, namespace string) (*Inputs, error) {
+	plane, err := hcp.GetHCP(ctx, reader, namespace)
+	if errors.Is(err, hcp.ErrHCPNotFound) || meta.IsNoMatchError(err) {
+		return nil, Refuse(v1alpha1.ReasonControlPlaneMissing,
+			"namespace %s has no HostedControlPlane; a HostedScheduler goes in the namespace of one, not in that of its HostedCluster", namespace)
+	} else if err != nil {
+		return nil, fmt.Errorf("reading the HostedControlPlane of namespace %s: %w", namespace, err)
+	}
+	in := &Inputs{ControlPlane: plane}
+	var errs [4]error
+	in.Stock, errs[0] = Find[appsv1.Deployment](ctx, reader, namespace, scheduler.ComponentName)
+	in.Kubeconfig, errs[1] = Find[corev1.Secret](ctx, reader, namespace, scheduler.KubeconfigSecretName)
+	in.ServingCert, errs[2] = Find[corev1.Secret](ctx, reader, namespace, scheduler.ServingSecretName)
+	in.FeatureGates, errs[3] = Find[corev1.ConfigMap](ctx, reader, namespace, FeatureGatesConfigMap)
+	return in, errors.Join(errs[:]...)
+}
+
+// AssumeSecrets takes it that the Secrets which HyperShift's scheduler mounts exist, so that rendering
+// from files needs no credentials in them.
+func (in *Inputs) AssumeSecrets() {
+	in.secretsAssumed = true
+	byName := func(name string) *corev1.Secret { return &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: name}} }
+	in.Kubeconfig = cmp.Or(in.Kubeconfig, byName(scheduler.KubeconfigSecretName))
+	if in.Stock != nil && slices.ContainsFunc(in.Stock.Spec.Template.Spec.Volumes, func(volume corev1.Volume) bool {
+		return volume.Secret != nil && volume.Secret.SecretName == scheduler.ServingSecretName
+	}) {
+		in.ServingCert = cmp.Or(in.ServingCert, byName(scheduler.ServingSecretName))
+	}
+}
+
+// Find returns an object, or nil if there is none.
+func Find[T any, P interface {
+	*T
+	client.Object
+}](ctx context.Context, reader client.Reader, namespace, name string) (P, error) {
+	object := P(new(T))
+	err := reader.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, object)
+	if apierrors.IsNotFound(err) {
+		return nil, nil
+	} else if err != nil {
+		return nil, fmt.Errorf("reading %T %s/%s: %w", object, namespace, name, err)
+	}
+	return object, nil
+}
+
+// InOrder returns the HostedSchedulers that are not being deleted, oldest first. The first of a
+// namespace is served: the scheduler's user has the right to only one Lease beside HyperShift's.
+func InOrder(all []v1alpha1.HostedScheduler) []v1alpha1.HostedScheduler {
+	all = slices.DeleteFunc(all, func(one v1alpha1.HostedScheduler) bool { return one.DeletionTimestamp != nil })
+	slices.SortFunc(all, func(a, b v1alpha1.HostedScheduler) int {
+		return cmp.Or(a.CreationTimestamp.Compare(b.CreationTimestamp.Time), cmp.Compare(a.Name, b.Name))
+	})
+	return all
+}

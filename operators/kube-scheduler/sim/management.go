@@ -1,0 +1,109 @@
+package sim
+
+import (
+	"context"
+	"fmt"
+	"net/url"
+	"os/exec"
+	"regexp"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	schedulingv1 "k8s.io/api/scheduling/v1"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/nodeworks-operators/nodeworks/operators/kube-scheduler/internal/hosted"
+	"github.com/nodeworks-operators/nodeworks/operators/kube-scheduler/internal/monitoring"
+	"github.com/nodeworks-operators/nodeworks/operators/kube-scheduler/pkg/scheduler"
+	"github.com/nodeworks-operators/nodeworks/shared/hcp"
+	"github.com/nodeworks-operators/nodeworks/shared/testenv"
+	"github.com/nodeworks-operators/nodeworks/shared/testenv/podrunner"
+)
+
+// Where manifests/kube-scheduler installs the operator.
+const (
+	OperatorNamespace = "nodeworks-kube-scheduler"
+	OperatorName      = "kube-scheduler-operator"
+	OperatorCommand   = "/usr/bin/" + OperatorName
+)
+
+// Kinds registers every kind that the operator reads or writes.
+var Kinds = hosted.Kinds
+
+// ControlPlaneCRD returns the path of HyperShift's CRD in its pinned module.
+func ControlPlaneCRD(ctx context.Context) (string, error) {
+	return testenv.ModuleFile(ctx, "github.com/openshift/hypershift/api",
+		"hypershift/v1beta1/zz_generated.featuregated-crd-manifests/hostedcontrolplanes.hypershift.openshift.io/AutoNodeKarpenter.yaml")
+}
+
+// ServiceMonitorCRD returns a stub of the Prometheus operator's CRD that checks nothing.
+func ServiceMonitorCRD() *apiextensionsv1.CustomResourceDefinition {
+	return &apiextensionsv1.CustomResourceDefinition{
+		ObjectMeta: metav1.ObjectMeta{Name: "servicemonitors." + monitoring.GroupVersion.Group},
+		Spec: apiextensionsv1.CustomResourceDefinitionSpec{
+			Group: monitoring.GroupVersion.Group,
+			Scope: apiextensionsv1.NamespaceScoped,
+			Names: apiextensionsv1.CustomResourceDefinitionNames{Plural: "servicemonitors", Kind: "ServiceMonitor"},
+			Versions: []apiextensionsv1.CustomResourceDefinitionVersion{{
+				Name: monitoring.GroupVersion.Version, Served: true, Storage: true,
+				Schema: &apiextensionsv1.CustomResourceValidation{
+					OpenAPIV3Schema: &apiextensionsv1.JSONSchemaProps{Type: "object", XPreserveUnknownFields: new(true)},
+				},
+			}},
+		},
+	}
+}
+
+// InstallHyperShift gives a cluster what HyperShift's install gives a management cluster.
+func InstallHyperShift(ctx context.Context, management *testenv.Cluster) error {
+	crd, err := ControlPlaneCRD(ctx)
+	if err != nil {
+		return err
+	}
+	if err := management.InstallCRDs(crd); err != nil {
+		return fmt.Errorf("installing HyperShift's CRD: %w", err)
+	}
+	return management.Client.Create(ctx, &schedulingv1.PriorityClass{ObjectMeta: metav1.ObjectMeta{Name: hcp.DefaultPriorityClass}, Value: 100_000_000})
+}
+
+// helpGate matches a gate in kube-scheduler --help.
+var helpGate = regexp.MustCompile(`kube:(\w+)=true\|false`)
+
+// SchedulerPods returns the options with which a pod runner starts schedulers for the guest on the real
+// kube-scheduler. OpenShift's hyperkube is that same binary here, less the gates that it does not know,
+// of which OpenShift's build only warns. Both look at their Lease every 250 ms in place of 26 s, so that a
+// change of leader is quick enough to watch.
+func SchedulerPods(ctx context.Context, guest *testenv.Cluster) (podrunner.Options, error) {
+	server, err := url.Parse(guest.Config.Host)
+	if err != nil {
+		return podrunner.Options{}, err
+	}
+	binary := testenv.Asset("kube-scheduler")
+	help, err := exec.CommandContext(ctx, binary, "--help").Output()
+	if err != nil {
+		return podrunner.Options{}, fmt.Errorf("asking kube-scheduler for its gates: %w", err)
+	}
+	known := map[string]bool{}
+	for _, match := range helpGate.FindAllStringSubmatch(string(help), -1) {
+		known[match[1]] = true
+	}
+
+	plain := podrunner.Program{Path: binary, Prepare: func(launch *podrunner.Launch) error {
+		launch.Args = append(launch.Args, "--leader-elect-retry-period=250ms")
+		return podrunner.Scheduler(binary).Prepare(launch)
+	}}
+	hyperkube := podrunner.Program{Path: binary, Prepare: func(launch *podrunner.Launch) error {
+		launch.Args = slices.DeleteFunc(launch.Args, func(arg string) bool {
+			setting, isGate := strings.CutPrefix(arg, scheduler.FeatureGatesFlag)
+			name, _, _ := strings.Cut(setting, "=")
+			return arg == scheduler.ComponentName || isGate && !known[name]
+		})
+		return plain.Prepare(launch)
+	}}
+	return podrunner.Options{
+		Programs: map[string]podrunner.Program{"hyperkube": hyperkube, scheduler.ComponentName: plain},
+		Hosts:    func(*corev1.Pod) map[string]string { return map[string]string{"kube-apiserver:6443": server.Host} },
+	}, nil
+}
