@@ -20,6 +20,9 @@ const (
 	LeaseGrace = time.Minute
 )
 
+// PoolLabel names, on a topology and its Lease, the pool whose exporter wrote them.
+const PoolLabel = "nodegroup.nodetopology.openshift.io/machineconfigpool"
+
 // Liveness says whether a topology can be trusted to be current.
 type Liveness string
 

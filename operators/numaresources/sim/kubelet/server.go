@@ -45,6 +45,7 @@ type Server struct {
 	authorizer Authorizer
 	kubelet    atomic.Pointer[Kubelet]
 	stage      atomic.Int32
+	lists      atomic.Int64
 	grpc       *grpc.Server
 	http       *http.Server
 }
@@ -100,6 +101,9 @@ func (s *Server) ExporterArgs() []string {
 // SetStage changes what podresources answers from now on.
 func (s *Server) SetStage(stage Stage) { s.stage.Store(int32(stage)) }
 
+// Lists counts the List calls so far. An exporter makes one for each scan.
+func (s *Server) Lists() int64 { return s.lists.Load() }
+
 // One certificate serves all nodes, because making its keys is slow.
 var servingPair = sync.OnceValues(func() ([2][]byte, error) {
 	cert, key, err := certutil.GenerateSelfSignedCertKey(Address, nil, nil)
@@ -139,7 +143,7 @@ func (s *Server) Start(k *Kubelet) error {
 		return err
 	}
 	s.grpc = grpc.NewServer(kubeletgrpc.WithRateLimiter(quietCtx, "podresources", podresources.DefaultQPS, podresources.DefaultBurstTokens))
-	podresourcesv1.RegisterPodResourcesListerServer(s.grpc, stagedServer{k.podResources, &s.stage})
+	podresourcesv1.RegisterPodResourcesListerServer(s.grpc, stagedServer{k.podResources, s})
 	go func(server *grpc.Server) { _ = server.Serve(socket) }(s.grpc)
 	return nil
 }
@@ -190,18 +194,19 @@ func configuration(settings topology.Settings) *kubeletv1beta1.KubeletConfigurat
 
 type stagedServer struct {
 	podresourcesv1.PodResourcesListerServer
-	stage *atomic.Int32
+	server *Server
 }
 
 func (s stagedServer) List(ctx context.Context, request *podresourcesv1.ListPodResourcesRequest) (*podresourcesv1.ListPodResourcesResponse, error) {
-	if Stage(s.stage.Load()) != StageRunning {
+	s.server.lists.Add(1)
+	if Stage(s.server.stage.Load()) != StageRunning {
 		return &podresourcesv1.ListPodResourcesResponse{}, nil
 	}
 	return s.PodResourcesListerServer.List(ctx, request)
 }
 
 func (s stagedServer) GetAllocatableResources(ctx context.Context, request *podresourcesv1.AllocatableResourcesRequest) (*podresourcesv1.AllocatableResourcesResponse, error) {
-	if Stage(s.stage.Load()) == StageNoManagers {
+	if Stage(s.server.stage.Load()) == StageNoManagers {
 		return &podresourcesv1.AllocatableResourcesResponse{}, nil
 	}
 	return s.PodResourcesListerServer.GetAllocatableResources(ctx, request)

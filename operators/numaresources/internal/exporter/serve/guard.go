@@ -1,0 +1,106 @@
+package serve
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"net/http"
+	"strings"
+	"time"
+
+	"golang.org/x/time/rate"
+	authenticationv1 "k8s.io/api/authentication/v1"
+	authorizationv1 "k8s.io/api/authorization/v1"
+	"k8s.io/apimachinery/pkg/util/cache"
+	"k8s.io/klog/v2"
+
+	"github.com/nodeworks-operators/nodeworks/operators/numaresources/internal/exporter/apiclient"
+)
+
+const (
+	// Every node is scraped, so an answer that lasted only a scrape or two would add up across a cluster.
+	allowedFor = 10 * time.Minute
+	deniedFor  = 30 * time.Second
+)
+
+// guard lets the API server decide who may read metrics.
+type guard struct {
+	client *apiclient.Client
+	next   http.Handler
+	// Kept apart, so that a flood of bad tokens cannot push out the good ones.
+	allowed, denied *cache.LRUExpireCache
+	// reviews keeps callers with made-up tokens from loading the API server through us.
+	reviews *rate.Limiter
+}
+
+func newGuard(client *apiclient.Client, next http.Handler) http.Handler {
+	return &guard{
+		client:  client,
+		next:    next,
+		allowed: cache.NewLRUExpireCache(64),
+		denied:  cache.NewLRUExpireCache(64),
+		reviews: rate.NewLimiter(1, 10),
+	}
+}
+
+func (g *guard) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if status := g.decide(r); status != http.StatusOK {
+		http.Error(w, http.StatusText(status), status)
+		return
+	}
+	g.next.ServeHTTP(w, r)
+}
+
+func (g *guard) decide(r *http.Request) int {
+	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+	if !strings.EqualFold(scheme, "Bearer") || token == "" {
+		return http.StatusUnauthorized
+	}
+	key := sha256.Sum256([]byte(token))
+	if _, known := g.allowed.Get(key); known {
+		return http.StatusOK
+	}
+	if status, known := g.denied.Get(key); known {
+		return status.(int)
+	}
+	if !g.reviews.Allow() {
+		return http.StatusTooManyRequests
+	}
+	status, err := g.review(r.Context(), token)
+	switch {
+	case err != nil:
+		klog.FromContext(r.Context()).Error(err, "Could not check a request for metrics")
+		return http.StatusInternalServerError
+	case status == http.StatusOK:
+		g.allowed.Add(key, nil, allowedFor)
+	default:
+		g.denied.Add(key, status, deniedFor)
+	}
+	return status
+}
+
+func (g *guard) review(ctx context.Context, token string) (int, error) {
+	identity, err := g.client.TokenReviews.Create(ctx, &authenticationv1.TokenReview{Spec: authenticationv1.TokenReviewSpec{Token: token}})
+	if err != nil {
+		return 0, fmt.Errorf("creating a TokenReview: %w", err)
+	}
+	if !identity.Status.Authenticated {
+		return http.StatusUnauthorized, nil
+	}
+	user := identity.Status.User
+	extra := map[string]authorizationv1.ExtraValue{}
+	for key, values := range user.Extra {
+		extra[key] = authorizationv1.ExtraValue(values)
+	}
+	access, err := g.client.AccessReviews.Create(ctx, &authorizationv1.SubjectAccessReview{Spec: authorizationv1.SubjectAccessReviewSpec{
+		User: user.Username, UID: user.UID, Groups: user.Groups, Extra: extra,
+		NonResourceAttributes: &authorizationv1.NonResourceAttributes{Verb: "get", Path: "/metrics"},
+	}})
+	if err != nil {
+		return 0, fmt.Errorf("creating a SubjectAccessReview: %w", err)
+	}
+	if !access.Status.Allowed {
+		return http.StatusForbidden, nil
+	}
+	return http.StatusOK, nil
+}
