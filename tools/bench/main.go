@@ -14,6 +14,7 @@ import (
 	"github.com/go-logr/logr"
 	"k8s.io/klog/v2"
 
+	"github.com/nodeworks-operators/nodeworks/tools/bench/internal/exporter"
 	"github.com/nodeworks-operators/nodeworks/tools/bench/internal/report"
 	"github.com/nodeworks-operators/nodeworks/tools/internal/pick"
 )
@@ -25,7 +26,7 @@ func allSuites(flags *flag.FlagSet) []report.Suite {
 
 	// kube-scheduler
 
-	// topology-exporter
+	suites = append(suites, exporter.Suite(flags))
 
 	// numa-scheduler
 
