@@ -189,7 +189,7 @@ func TestFault17NodeKeepsWhatItsPoolGaveIt(t *testing.T) {
 	later.Spec.KernelArguments = []string{"hugepages=16"}
 	performance := kubeletConfigFor("worker-cnf", "performance", `{"cpuManagerPolicy":"static","podsPerCore":5,"systemReserved":{"cpu":"2","memory":"1Gi"}}`)
 	performance.Spec.LogLevel = new(int32(4))
-	f := newFixture(t, mco.NewPool("worker-cnf"), realtime, later, performance, workerConfig("base"), kubeletConfigFor("worker", "workers", `{"maxPods":300}`),
+	f := newFixture(t, mco.NewPool("worker-cnf"), realtime, later, performance, workerConfig("base"), kubeletConfigFor("worker", "workers", `{"maxPods":300,"syncFrequency":"5s"}`),
 		mco.NewNode("cnf", "worker", "worker-cnf"), mco.NewNode("plain", "worker"))
 	before, files := f.running("cnf")
 
@@ -201,8 +201,8 @@ func TestFault17NodeKeepsWhatItsPoolGaveIt(t *testing.T) {
 	f.Expect(tunedFiles).To(Equal(files))
 	f.Expect(after.Spec).To(Equal(before.Spec))
 
-	f.Expect(f.tune("plain", "b-test", `{"podsPerCore":2}`)).To(Succeed())
-	f.Expect(f.kubeletSettings("plain")).To(MatchJSON(`{"maxPods":300,"podsPerCore":2}`))
+	f.Expect(f.tune("plain", "b-test", `{"podsPerCore":2,"syncFrequency":"0s"}`)).To(Succeed())
+	f.Expect(f.kubeletSettings("plain")).To(MatchJSON(`{"maxPods":300,"podsPerCore":2,"syncFrequency":"5s"}`))
 	f.Expect([]int{f.Reboots("cnf"), f.Reboots("plain")}).To(Equal([]int{1, 1}))
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -158,6 +159,11 @@ func overlay(present, given *mcfgv1.KubeletConfigSpec) (mcfgv1.KubeletConfigSpec
 		}
 		if fields == nil {
 			continue
+		}
+		// Go prints each duration that a KubeletConfiguration leaves unset as 0s, which the machine config operator also takes for unset.
+		maps.DeleteFunc(fields, func(_ string, value json.RawMessage) bool { return string(value) == `"0s"` })
+		if text, err = json.Marshal(fields); err != nil {
+			return mcfgv1.KubeletConfigSpec{}, err
 		}
 		if settings, err = jsonpatch.MergePatch(settings, text); err != nil {
 			return mcfgv1.KubeletConfigSpec{}, err

@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/go-logr/logr"
 	. "github.com/onsi/gomega"
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
 	"github.com/openshift/machine-config-operator/pkg/daemon/constants"
@@ -19,6 +20,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/nodeworks-operators/nodeworks/shared/mcp"
 	"github.com/nodeworks-operators/nodeworks/shared/testenv"
@@ -83,7 +85,7 @@ func newFixtureWith(t *testing.T, options mco.Options, objects ...client.Object)
 // newBareFixture has no machine config operator.
 func newBareFixture(t *testing.T) *fixture {
 	t.Helper()
-	ctx, cancel := context.WithTimeout(t.Context(), testenv.Patience)
+	ctx, cancel := context.WithTimeout(log.IntoContext(t.Context(), logr.Discard()), testenv.Patience)
 	t.Cleanup(cancel)
 	f := &fixture{WithT: NewWithT(t), ctx: ctx}
 	f.Eventually(f.empty).Should(BeEmpty())

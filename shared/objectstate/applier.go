@@ -78,7 +78,7 @@ func (a *Applier) Apply(ctx context.Context, desired client.Object, opts ...Opti
 		return err
 	})
 	if err != nil {
-		return Result{Ref: want.ref}, fmt.Errorf("applying %s: %w", want.ref, err)
+		return Result{}, fmt.Errorf("applying %s: %w", want.ref, err)
 	}
 	a.report(ctx, result, want.options)
 	return result, nil

@@ -91,7 +91,7 @@ func (a *Applier) Delete(ctx context.Context, desired client.Object, opts ...Opt
 		return Result{Ref: ref, Action: Unchanged}, nil
 	}
 	if err != nil {
-		return Result{Ref: ref}, fmt.Errorf("reading %s: %w", ref, err)
+		return Result{}, fmt.Errorf("reading %s: %w", ref, err)
 	}
 	return a.remove(ctx, ref, removal{options: newOptions(opts), owner: metav1.GetControllerOf(desired), labels: labels.Everything(), byName: true})
 }
@@ -142,7 +142,7 @@ func (a *Applier) remove(ctx context.Context, ref Ref, job removal) (Result, err
 		return nil
 	})
 	if err != nil {
-		return Result{Ref: ref}, fmt.Errorf("deleting %s: %w", ref, err)
+		return Result{}, fmt.Errorf("deleting %s: %w", ref, err)
 	}
 	a.report(ctx, result, job.options)
 	return result, nil
