@@ -67,7 +67,14 @@ func (a *Applier) Apply(ctx context.Context, desired client.Object, opts ...Opti
 	if err != nil {
 		return Result{}, err
 	}
-	if cached := a.settledInCache(ctx, want); cached != nil {
+	cached := a.settledInCache(ctx, want)
+	if cached == nil {
+		if err := want.convert(a.config.Client.Scheme()); err != nil {
+			return Result{}, err
+		}
+		cached = a.settledInCache(ctx, want)
+	}
+	if cached != nil {
 		return Result{Ref: want.ref, Action: Unchanged, Object: cached}, nil
 	}
 
@@ -78,6 +85,8 @@ func (a *Applier) Apply(ctx context.Context, desired client.Object, opts ...Opti
 		return err
 	})
 	if err != nil {
+		// The write may have been made all the same, and a stale cache would not show it.
+		a.settled.Remove(want.ref.digest())
 		return Result{}, fmt.Errorf("applying %s: %w", want.ref, err)
 	}
 	a.report(ctx, result, want.options)

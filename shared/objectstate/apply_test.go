@@ -143,16 +143,15 @@ func TestConflictIsRetried(t *testing.T) {
 	f.Expect(f.apply(desired).Changes).To(Equal(objectstate.Changes{{Path: "data.key", Old: `"1"`, New: `"2"`}}))
 }
 
-func TestFailedApplyIsNotRemembered(t *testing.T) {
+func TestWriteWhoseReplyWasLostIsNotOverlooked(t *testing.T) {
 	f := newFixture(t)
-	f.apply(f.configMap("config", map[string]string{"key": "1"}))
+	first := f.configMap("config", map[string]string{"key": "1"})
+	f.awaitCache(f.apply(first).Object)
+	defer f.proxy.HoldWatches("configmaps")()
 	f.proxy.Inject(faultproxy.On("patch", "configmaps").Nth(1), faultproxy.DropReply)
 	_, err := f.Apply(f.ctx, f.configMap("config", map[string]string{"key": "2"}))
 	f.Expect(err).To(MatchError(ContainSubstring("applying ConfigMap " + f.namespace + "/config")))
-
-	back := f.configMap("config", map[string]string{"key": "1"})
-	f.awaitCache(back)
-	f.Expect(f.apply(back).Action).To(Equal(objectstate.Changed))
+	f.Expect(f.apply(first).Action).To(Equal(objectstate.Changed))
 }
 
 func TestCreateOnlyFieldIsLeftToItsRotator(t *testing.T) {

@@ -11,7 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-// maxSettled bounds the memory of settled objects, at about 300 bytes each.
+// maxSettled bounds the memory of settled objects, at a few hundred bytes each.
 // Forgetting one costs a read and an apply that changes nothing.
 const maxSettled = 1 << 16
 
@@ -27,7 +27,7 @@ func digestOf(values ...any) (digest, error) {
 
 // settlement records that a request was met, in three ways to tell that it still is, cheapest first.
 type settlement struct {
-	request digest
+	verbatim, request digest
 	// version is the resourceVersion that met it.
 	version string
 	// content survives status writes.
@@ -39,12 +39,18 @@ type settlement struct {
 func (a *Applier) recall(want *target) (settlement, bool) {
 	entry, _ := a.settled.Get(want.ref.digest())
 	known, found := entry.(settlement)
-	return known, found && known.request == want.request && !want.diffOnly
+	if !found || want.diffOnly {
+		return known, false
+	}
+	if want.manifest == nil {
+		return known, known.verbatim == want.verbatim
+	}
+	return known, known.request == want.request
 }
 
 // remember records the stored object, given in both of its forms, as meeting the request.
 func (a *Applier) remember(want *target, stored *unstructured.Unstructured, typed client.Object) (err error) {
-	known := settlement{request: want.request, version: stored.GetResourceVersion()}
+	known := settlement{verbatim: want.verbatim, request: want.request, version: stored.GetResourceVersion()}
 	if known.content, err = contentDigest(typed); err != nil {
 		return err
 	}
@@ -70,6 +76,8 @@ func (a *Applier) settledInCache(ctx context.Context, want *target) client.Objec
 		return cached
 	}
 	if now, err := contentDigest(cached); err == nil && now == known.content {
+		known.version = cached.GetResourceVersion()
+		a.settled.Add(want.ref.digest(), known)
 		return cached
 	}
 	return nil

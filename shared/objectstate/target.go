@@ -9,28 +9,40 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-// target is one desired object, converted once, with the options of its call.
+// target is one desired object with the options of its call.
 type target struct {
 	options
-	ref      Ref
-	desired  client.Object
+	ref     Ref
+	desired client.Object
+	// verbatim identifies the call without the cost of converting the object.
+	verbatim digest
+
+	// The rest is set by convert.
 	manifest *unstructured.Unstructured
-	// request identifies what was asked for, to recognise the same call again.
+	// request identifies what was asked for, whatever else the object holds.
 	request digest
 }
 
-func (a *Applier) newTarget(desired client.Object, opts []Option) (*target, error) {
-	manifest, err := Manifest(a.config.Client.Scheme(), desired)
-	if err != nil {
+func (a *Applier) newTarget(desired client.Object, opts []Option) (want *target, err error) {
+	want = &target{options: newOptions(opts), desired: desired}
+	if want.ref, err = a.refFor(desired); err != nil {
 		return nil, err
 	}
-	want := &target{options: newOptions(opts), ref: refOf(manifest), desired: desired, manifest: manifest}
-	// A create-only value is often new in each render, and is no reason to write.
-	want.request, err = digestOf(presenceOnly(manifest.Object, want.createOnly), want.previousManagers)
-	if err != nil {
+	if want.verbatim, err = digestOf(desired, want.ref.Version, want.createOnly, want.previousManagers); err != nil {
 		return nil, fmt.Errorf("encoding %s: %w", want.ref, err)
 	}
 	return want, nil
+}
+
+func (t *target) convert(scheme *runtime.Scheme) (err error) {
+	if t.manifest, err = Manifest(scheme, t.desired); err != nil {
+		return err
+	}
+	// A create-only value is often new in each render, and is no reason to write.
+	if t.request, err = digestOf(presenceOnly(t.manifest.Object, t.createOnly), t.previousManagers); err != nil {
+		return fmt.Errorf("encoding %s: %w", t.ref, err)
+	}
+	return nil
 }
 
 // blankLike returns an empty object of the same Go type and kind, so that a read uses the caller's informer.
