@@ -15,6 +15,7 @@ import (
 	"k8s.io/klog/v2"
 
 	"github.com/nodeworks-operators/nodeworks/tools/bench/internal/exporter"
+	"github.com/nodeworks-operators/nodeworks/tools/bench/internal/kubescheduler"
 	"github.com/nodeworks-operators/nodeworks/tools/bench/internal/report"
 	"github.com/nodeworks-operators/nodeworks/tools/internal/pick"
 )
@@ -25,6 +26,7 @@ func allSuites(flags *flag.FlagSet) []report.Suite {
 	// machineset
 
 	// kube-scheduler
+	suites = append(suites, kubescheduler.BindingSuite(flags), kubescheduler.FleetSuite(flags))
 
 	suites = append(suites, exporter.Suite(flags))
 

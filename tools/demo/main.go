@@ -14,6 +14,7 @@ import (
 	"k8s.io/klog/v2"
 
 	"github.com/nodeworks-operators/nodeworks/shared/testenv"
+	"github.com/nodeworks-operators/nodeworks/tools/demo/internal/kubescheduler"
 	"github.com/nodeworks-operators/nodeworks/tools/demo/internal/stage"
 	"github.com/nodeworks-operators/nodeworks/tools/internal/pick"
 )
@@ -23,6 +24,7 @@ func allChapters() []stage.Chapter {
 	// machineset
 
 	// kube-scheduler
+	chapters = append(chapters, kubescheduler.Chapter())
 
 	// numaresources
 

@@ -74,11 +74,7 @@ func (f *fixture) patch(object client.Object, merge string) {
 
 func (f *fixture) awaitReason(reason string) {
 	f.t.Helper()
-	f.Eventually(func(g Gomega) {
-		g.Expect(management.Client.Get(f.t.Context(), client.ObjectKeyFromObject(f.tuned), f.tuned)).To(Succeed())
-		g.Expect(f.tuned.Status.Conditions).To(ContainElement(And(
-			HaveField("Type", v1alpha1.ConditionReady), HaveField("Reason", reason), HaveField("ObservedGeneration", f.tuned.Generation))))
-	}).Should(Succeed())
+	f.Eventually(sim.HasReason).WithArguments(f.t.Context(), management.Client, f.tuned, reason).Should(Succeed())
 }
 
 func (f *fixture) pods(deployment string) []*podrunner.Pod {

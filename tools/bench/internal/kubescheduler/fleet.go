@@ -1,0 +1,211 @@
+package kubescheduler
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"flag"
+	"fmt"
+	"slices"
+	"strconv"
+	"time"
+
+	configv1 "github.com/openshift/api/config/v1"
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/nodeworks-operators/nodeworks/operators/kube-scheduler/api/v1alpha1"
+	"github.com/nodeworks-operators/nodeworks/operators/kube-scheduler/sim"
+	"github.com/nodeworks-operators/nodeworks/shared/hcp"
+	"github.com/nodeworks-operators/nodeworks/shared/testenv"
+	"github.com/nodeworks-operators/nodeworks/shared/testenv/faultproxy"
+	"github.com/nodeworks-operators/nodeworks/tools/bench/internal/report"
+)
+
+const (
+	smallFleet   = 10
+	memoryLimit  = 100 << 20
+	latencyLimit = 500 * time.Millisecond
+	rest         = 15 * time.Second
+	edits        = 50
+)
+
+// FleetSuite measures one operator serving many hosted clusters. It has no peer: HyperShift runs one
+// control-plane-operator for each cluster, which does far more than the scheduler.
+func FleetSuite(flags *flag.FlagSet) report.Suite {
+	clusters := flags.Int("hosted-clusters", 500, "kube-scheduler-fleet: hosted clusters in the large fleet.")
+	unrelated := flags.Int("unrelated-objects", 20_000, "kube-scheduler-fleet: Secrets and ConfigMaps of 4 KiB that the operator has no use for.")
+	return report.Suite{Name: "kube-scheduler-fleet", Run: func(ctx context.Context, table *report.Table) error {
+		return withManagement(ctx, func(m *management) error {
+			f := &fleet{management: m, table: table}
+			var err error
+			if f.credentials, err = sim.NewCredentials(m.Cluster); err != nil {
+				return err
+			}
+			if err := each(ctx, 0, *unrelated, f.addUnrelated); err != nil {
+				return err
+			}
+			if err := f.measure(ctx, smallFleet); err != nil || *clusters <= smallFleet {
+				return err
+			}
+			return f.measure(ctx, *clusters)
+		})
+	}}
+}
+
+type fleet struct {
+	*management
+	table       *report.Table
+	credentials sim.Credentials
+	size        int
+}
+
+func namespaceOf(i int) string { return fmt.Sprintf("clusters-c%d", i) }
+
+func (f *fleet) addUnrelated(ctx context.Context, i int) error {
+	object := metav1.ObjectMeta{Namespace: metav1.NamespaceDefault, Name: fmt.Sprintf("unrelated-%d", i)}
+	content := map[string][]byte{"content": make([]byte, 4<<10)}
+	rand.Read(content["content"])
+	if i%2 == 0 {
+		return f.Client.Create(ctx, &corev1.Secret{ObjectMeta: object, Data: content})
+	}
+	return f.Client.Create(ctx, &corev1.ConfigMap{ObjectMeta: object, BinaryData: content})
+}
+
+// measure grows the fleet, then starts an operator and keeps it until all is measured.
+func (f *fleet) measure(ctx context.Context, size int) error {
+	if err := each(ctx, f.size, size, func(ctx context.Context, i int) error {
+		return f.optIn(ctx, namespaceOf(i), f.credentials, v1alpha1.HostedSchedulerSpec{})
+	}); err != nil {
+		return err
+	}
+	f.size = size
+	began := time.Now()
+	operator, err := f.startOperator()
+	if err != nil {
+		return err
+	}
+	if err := f.awaitAll(ctx, v1alpha1.ConditionApplied); err != nil {
+		return fmt.Errorf("%w\n%s", err, operator.Tail())
+	}
+	f.add("start until every scheduler is written", report.Seconds(time.Since(began)).Text, "", false)
+	if err := errors.Join(each(ctx, 0, size, f.reportPodsReady), f.awaitAll(ctx, v1alpha1.ConditionReady)); err != nil {
+		return err
+	}
+	if err := errors.Join(f.measureRest(ctx), f.measureEdits(ctx)); err != nil {
+		return err
+	}
+	usage, err := operator.Usage()
+	if err != nil {
+		return err
+	}
+	f.add("peak resident memory", report.MiB(usage.PeakResident).Text, "< "+report.MiB(memoryLimit).Text, usage.PeakResident >= memoryLimit)
+	return operator.Stop()
+}
+
+func (f *fleet) add(work, ours, target string, missed bool) {
+	f.table.Add(report.Row{Work: fmt.Sprintf("%d clusters: %s", f.size, work), Ours: ours, Target: target, Missed: missed})
+}
+
+func (f *fleet) awaitAll(ctx context.Context, condition string) error {
+	// Asking for one at a time leaves the API server to the operator.
+	for i := range f.size {
+		if err := testenv.Await(ctx, namespaceOf(i)+" to be "+condition, func(ctx context.Context) error {
+			var object v1alpha1.HostedScheduler
+			err := f.Client.Get(ctx, client.ObjectKey{Namespace: namespaceOf(i), Name: "cluster"}, &object)
+			if err == nil && !meta.IsStatusConditionTrue(object.Status.Conditions, condition) {
+				err = fmt.Errorf("its conditions are %v", object.Status.Conditions)
+			}
+			return err
+		}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// reportPodsReady does the Deployment controller's part.
+func (f *fleet) reportPodsReady(ctx context.Context, i int) error {
+	var deployment appsv1.Deployment
+	if err := f.Client.Get(ctx, client.ObjectKey{Namespace: namespaceOf(i), Name: deploymentName}, &deployment); err != nil {
+		return err
+	}
+	replicas := *deployment.Spec.Replicas
+	deployment.Status = appsv1.DeploymentStatus{ObservedGeneration: deployment.Generation, Replicas: replicas, UpdatedReplicas: replicas, ReadyReplicas: replicas}
+	return f.Client.Status().Update(ctx, &deployment)
+}
+
+func (f *fleet) measureRest(ctx context.Context) error {
+	// The events for the last changes are sent in the background.
+	if err := pause(ctx, 3*time.Second); err != nil {
+		return err
+	}
+	before := f.proxy.Count(faultproxy.Writes)
+	err := pause(ctx, rest)
+	writes := f.proxy.Count(faultproxy.Writes) - before
+	f.add(fmt.Sprintf("writes in %s at rest", rest), strconv.Itoa(writes), "0", writes > 0)
+	return err
+}
+
+// measureEdits times a change of an HCP's profile, from sending it to seeing the Deployment's new template.
+func (f *fleet) measureEdits(ctx context.Context) error {
+	var times []time.Duration
+	for i := range edits {
+		took, err := f.edit(ctx, namespaceOf(i*f.size/edits))
+		if err != nil {
+			return err
+		}
+		times = append(times, took)
+	}
+	median, worst := slices.Sorted(slices.Values(times))[edits/2], slices.Max(times)
+	f.add(fmt.Sprintf("HCP edit to Deployment, median and worst of %d", edits),
+		fmt.Sprintf("%d ms, %d ms", median.Milliseconds(), worst.Milliseconds()), "< "+report.Seconds(latencyLimit).Text, worst >= latencyLimit)
+	return nil
+}
+
+func (f *fleet) edit(ctx context.Context, namespace string) (time.Duration, error) {
+	plane, err := hcp.GetHCP(ctx, f.Client, namespace)
+	if err != nil {
+		return 0, err
+	}
+	profile := configv1.HighNodeUtilization
+	if plane.Spec.Configuration != nil && plane.Spec.Configuration.Scheduler.Profile == profile {
+		profile = configv1.LowNodeUtilization
+	}
+	var before appsv1.Deployment
+	if err := f.Client.Get(ctx, client.ObjectKey{Namespace: namespace, Name: deploymentName}, &before); err != nil {
+		return 0, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, testenv.Patience)
+	defer cancel()
+	changes, err := f.Client.Watch(ctx, &appsv1.DeploymentList{}, client.InNamespace(namespace), client.MatchingFields{"metadata.name": deploymentName})
+	if err != nil {
+		return 0, err
+	}
+	defer changes.Stop()
+
+	began := time.Now()
+	patch := fmt.Appendf(nil, `{"spec":{"configuration":{"scheduler":{"profile":%q}}}}`, profile)
+	if err := f.Client.Patch(ctx, plane, client.RawPatch(types.MergePatchType, patch)); err != nil {
+		return 0, err
+	}
+	for change := range changes.ResultChan() {
+		if after, ok := change.Object.(*appsv1.Deployment); ok && after.Generation > before.Generation {
+			return time.Since(began), nil
+		}
+	}
+	return 0, fmt.Errorf("the edit of %s never reached its Deployment", namespace)
+}
+
+func pause(ctx context.Context, duration time.Duration) error {
+	select {
+	case <-time.After(duration):
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}

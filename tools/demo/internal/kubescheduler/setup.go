@@ -1,0 +1,86 @@
+package kubescheduler
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	hyperv1 "github.com/openshift/hypershift/api/hypershift/v1beta1"
+	coordinationv1 "k8s.io/api/coordination/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/nodeworks-operators/nodeworks/operators/kube-scheduler/sim"
+	"github.com/nodeworks-operators/nodeworks/shared/testenv"
+	"github.com/nodeworks-operators/nodeworks/shared/testenv/podrunner"
+)
+
+// managementNode runs the control plane's pods and the operator.
+const managementNode = "hosted-control-planes"
+
+func (c *chapter) startHostedCluster(ctx context.Context) (err error) {
+	c.Step("Start a second API server as a hosted cluster with %d nodes. Its control plane is in namespace %s, as HyperShift would leave it.", size, namespace)
+	if c.guest, err = sim.StartGuest(ctx, size); err != nil {
+		return err
+	}
+	c.Defer(c.guest.Stop)
+	credentials, err := sim.NewCredentials(c.guest.Cluster)
+	if err != nil {
+		return err
+	}
+	if err := errors.Join(c.runPods(ctx), c.addNode(ctx), sim.InstallHyperShift(ctx, c.Cluster),
+		c.Client.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: namespace}})); err != nil {
+		return err
+	}
+	c.Say("its kubeconfig: %s", c.guest.Kubeconfig)
+	plane := sim.NewControlPlane(namespace)
+	plane.Spec.ControllerAvailabilityPolicy = hyperv1.SingleReplica
+	plane.Spec.NodeSelector = map[string]string{corev1.LabelHostname: managementNode}
+	return sim.CreateControlPlane(ctx, c.Client, plane, credentials)
+}
+
+func (c *chapter) runPods(ctx context.Context) error {
+	options, err := sim.SchedulerPods(ctx, c.guest.Cluster)
+	if err != nil {
+		return err
+	}
+	options.Programs[sim.OperatorCommand] = podrunner.Operator(testenv.Binary(sim.OperatorName))
+	runner := podrunner.New(c.Cluster, options)
+	c.Defer(func() error {
+		runner.Close()
+		return nil
+	})
+	return runner.Serve(func(pod *corev1.Pod) bool {
+		return podrunner.Bound(pod) && (pod.Namespace == namespace || pod.Namespace == sim.OperatorNamespace)
+	})
+}
+
+// addNode adds a node with the heartbeat that kube-controller-manager wants. Its taint, which control
+// planes tolerate, keeps the other chapters' pods off it.
+func (c *chapter) addNode(ctx context.Context) error {
+	node := sim.NewNode(managementNode, "")
+	delete(node.Labels, corev1.LabelTopologyZone)
+	node.Spec.Taints = []corev1.Taint{{Key: "hypershift.openshift.io/control-plane", Value: "true", Effect: corev1.TaintEffectNoSchedule}}
+	lease := &coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{Namespace: corev1.NamespaceNodeLease, Name: managementNode}}
+	if err := errors.Join(c.Client.Create(ctx, lease), c.Client.Create(ctx, node)); err != nil {
+		return err
+	}
+	go wait.UntilWithContext(ctx, func(ctx context.Context) {
+		before := client.MergeFrom(lease.DeepCopy())
+		lease.Spec.RenewTime = new(metav1.NowMicro())
+		_ = c.Client.Patch(ctx, lease, before) // The next beat makes up for a lost one.
+	}, 10*time.Second)
+	return nil
+}
+
+func (c *chapter) install(ctx context.Context) error {
+	c.Step("Install the operator from manifests/kube-scheduler. It runs from that Deployment, as its own ServiceAccount.")
+	if err := c.Install(ctx, "manifests/kube-scheduler"); err != nil {
+		return err
+	}
+	_, err := c.Kubectl(ctx, "patch", "deployment", sim.OperatorName, "-n", sim.OperatorNamespace, "-p",
+		`{"spec":{"template":{"spec":{"nodeName":"`+managementNode+`"}}}}`)
+	return err
+}
