@@ -1,0 +1,8 @@
+// Command machineset-operator keeps each MachineSet at its replica count.
+package main
+
+import "github.com/nodeworks-operators/nodeworks/operators/machineset/internal/app"
+
+func main() {
+	app.NewCommand().Main()
+}

@@ -1,0 +1,143 @@
+package controller
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	machinev1 "github.com/openshift/api/machine/v1beta1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/nodeworks-operators/nodeworks/operators/machineset/pkg/planner"
+	"github.com/nodeworks-operators/nodeworks/shared/node"
+)
+
+const (
+	byController = "nodeworks.io/controller"
+	byNode       = "nodeworks.io/node"
+	// noController is the byController value of orphans. No UID looks like it.
+	noController = "none"
+
+	resyncPeriod = 10 * time.Minute
+)
+
+// CacheOptions returns the cache for a manager that runs only this controller: it keeps just the fields
+// that the controller reads. An empty namespace means all.
+func CacheOptions(namespace string) cache.Options {
+	options := cache.Options{SyncPeriod: new(resyncPeriod), DefaultTransform: trim}
+	if namespace != "" {
+		options.DefaultNamespaces = map[string]cache.Config{namespace: {}}
+	}
+	return options
+}
+
+func trim(object any) (any, error) {
+	switch object := object.(type) {
+	case *machinev1.Machine:
+		return trimMachine(object), nil
+	case *corev1.Node:
+		return trimNode(object), nil
+	default:
+		return cache.TransformStripManagedFields()(object)
+	}
+}
+
+func trimMachine(machine *machinev1.Machine) *machinev1.Machine {
+	trimmed := &machinev1.Machine{
+		ObjectMeta: metav1.ObjectMeta{
+			Namespace:         machine.Namespace,
+			Name:              machine.Name,
+			UID:               machine.UID,
+			ResourceVersion:   machine.ResourceVersion,
+			CreationTimestamp: machine.CreationTimestamp,
+			DeletionTimestamp: machine.DeletionTimestamp,
+			Labels:            machine.Labels,
+			OwnerReferences:   machine.OwnerReferences,
+		},
+		Status: machinev1.MachineStatus{
+			NodeRef:      machine.Status.NodeRef,
+			ErrorReason:  machine.Status.ErrorReason,
+			ErrorMessage: machine.Status.ErrorMessage,
+			Phase:        machine.Status.Phase,
+		},
+	}
+	for _, annotation := range planner.DeleteAnnotations() {
+		if value, found := machine.Annotations[annotation]; found {
+			metav1.SetMetaDataAnnotation(&trimmed.ObjectMeta, annotation, value)
+		}
+	}
+	return trimmed
+}
+
+func trimNode(whole *corev1.Node) *corev1.Node {
+	trimmed := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: whole.Name, ResourceVersion: whole.ResourceVersion}}
+	if ready := node.GetReadyCondition(&whole.Status); ready != nil {
+		trimmed.Status.Conditions = []corev1.NodeCondition{
+			{Type: corev1.NodeReady, Status: ready.Status, LastTransitionTime: ready.LastTransitionTime},
+		}
+	}
+	return trimmed
+}
+
+func addIndexes(ctx context.Context, indexer client.FieldIndexer) error {
+	return errors.Join(
+		indexer.IndexField(ctx, &machinev1.Machine{}, byController, func(machine client.Object) []string {
+			if controller := metav1.GetControllerOfNoCopy(machine); controller != nil {
+				return []string{string(controller.UID)}
+			}
+			return []string{noController}
+		}),
+		indexer.IndexField(ctx, &machinev1.Machine{}, byNode, func(machine client.Object) []string {
+			if ref := machine.(*machinev1.Machine).Status.NodeRef; ref != nil {
+				return []string{ref.Name}
+			}
+			return nil
+		}),
+	)
+}
+
+// cachedMachines returns the Machines that set controls, and its namespace's orphans.
+func (r *Reconciler) cachedMachines(ctx context.Context, set machineSet) ([]*machinev1.Machine, error) {
+	owned, err := listMachines(ctx, r.Client, client.InNamespace(set.Namespace), client.MatchingFields{byController: string(set.UID)})
+	if err != nil {
+		return nil, err
+	}
+	orphans, err := listMachines(ctx, r.Client, client.InNamespace(set.Namespace), client.MatchingFields{byController: noController})
+	return append(owned, orphans...), err
+}
+
+// listMachines returns Machines that may share memory with the cache, so they must not be changed.
+func listMachines(ctx context.Context, from client.Reader, options ...client.ListOption) ([]*machinev1.Machine, error) {
+	var list machinev1.MachineList
+	if err := from.List(ctx, &list, append(options, client.UnsafeDisableDeepCopy)...); err != nil {
+		return nil, fmt.Errorf("listing Machines: %w", err)
+	}
+	machines := make([]*machinev1.Machine, len(list.Items))
+	for i := range list.Items {
+		machines[i] = &list.Items[i]
+	}
+	return machines, nil
+}
+
+// cachedNodes looks up the Nodes of machines.
+func (r *Reconciler) cachedNodes(ctx context.Context, machines []*machinev1.Machine) (planner.Nodes, error) {
+	readiness := make(map[string]node.Readiness, len(machines))
+	var cached corev1.Node
+	for _, machine := range machines {
+		ref := machine.Status.NodeRef
+		if ref == nil || ref.Name == "" {
+			continue
+		}
+		err := r.Client.Get(ctx, client.ObjectKey{Name: ref.Name}, &cached, client.UnsafeDisableDeepCopy)
+		if err == nil {
+			readiness[ref.Name] = node.ReadinessOf(&cached)
+		} else if client.IgnoreNotFound(err) != nil {
+			return nil, fmt.Errorf("reading Node %s: %w", ref.Name, err)
+		}
+	}
+	return func(name string) node.Readiness { return readiness[name] }, nil
+}

@@ -1,0 +1,106 @@
+package controller
+
+import (
+	"context"
+	"reflect"
+	"strings"
+
+	machinev1 "github.com/openshift/api/machine/v1beta1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/event"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/nodeworks-operators/nodeworks/operators/machineset/pkg/planner"
+	"github.com/nodeworks-operators/nodeworks/shared/node"
+)
+
+// machineChanged drops the provider's frequent updates to fields that the controller does not read.
+var machineChanged = predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
+	before, after := trimMachine(e.ObjectOld.(*machinev1.Machine)), trimMachine(e.ObjectNew.(*machinev1.Machine))
+	before.ResourceVersion = after.ResourceVersion
+	return !reflect.DeepEqual(before, after)
+}}
+
+// readinessChanged drops heartbeats.
+var readinessChanged = predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
+	return !node.ReadinessOf(e.ObjectOld.(*corev1.Node)).Equal(node.ReadinessOf(e.ObjectNew.(*corev1.Node)))
+}}
+
+func (r *Reconciler) setsOfMachine(ctx context.Context, machine client.Object) []reconcile.Request {
+	if metav1.GetControllerOfNoCopy(machine) == nil {
+		return SetsSelectingOrphan(ctx, r.Client, client.ObjectKeyFromObject(machine))
+	}
+	return controllingSet(machine)
+}
+
+func (r *Reconciler) setsOfNode(ctx context.Context, changed client.Object) []reconcile.Request {
+	machines, err := listMachines(ctx, r.Client, client.MatchingFields{byNode: changed.GetName()})
+	if err != nil {
+		log.FromContext(ctx).Error(err, "Cannot find the Machine of a Node", "node", changed.GetName())
+	}
+	var requests []reconcile.Request
+	for _, machine := range machines {
+		requests = append(requests, controllingSet(machine)...)
+	}
+	return requests
+}
+
+func controllingSet(machine metav1.Object) []reconcile.Request {
+	controller := metav1.GetControllerOfNoCopy(machine)
+	if controller == nil || controller.Kind != setKind.Kind || !strings.HasPrefix(controller.APIVersion, setKind.Group+"/") {
+		return nil
+	}
+	return []reconcile.Request{{NamespacedName: client.ObjectKey{Namespace: machine.GetNamespace(), Name: controller.Name}}}
+}
+
+// SetsSelectingOrphan returns a request for each set whose selector matches the Machine,
+// or none if the Machine has a controller or is gone.
+func SetsSelectingOrphan(ctx context.Context, from client.Reader, key client.ObjectKey) []reconcile.Request {
+	requests, err := setsSelectingOrphan(ctx, from, key)
+	if err != nil {
+		log.FromContext(ctx).Error(err, "Cannot find the sets that select a Machine", "machine", key)
+	}
+	return requests
+}
+
+func setsSelectingOrphan(ctx context.Context, from client.Reader, key client.ObjectKey) ([]reconcile.Request, error) {
+	var machine machinev1.Machine
+	if err := from.Get(ctx, key, &machine, client.UnsafeDisableDeepCopy); err != nil {
+		return nil, client.IgnoreNotFound(err)
+	}
+	if metav1.GetControllerOfNoCopy(&machine) != nil {
+		return nil, nil
+	}
+	var sets unstructured.UnstructuredList
+	sets.SetGroupVersionKind(setKind.GroupVersion().WithKind(setKind.Kind + "List"))
+	if err := from.List(ctx, &sets, client.InNamespace(key.Namespace), client.UnsafeDisableDeepCopy); err != nil {
+		return nil, err
+	}
+	var requests []reconcile.Request
+	for i := range sets.Items {
+		if selects(&sets.Items[i], machine.Labels) {
+			requests = append(requests, reconcile.Request{NamespacedName: client.ObjectKeyFromObject(&sets.Items[i])})
+		}
+	}
+	return requests, nil
+}
+
+func selects(stored *unstructured.Unstructured, machineLabels labels.Set) bool {
+	// Decoding and validating is the costly part, and matchLabels alone rules out nearly every set.
+	matchLabels, _, _ := unstructured.NestedStringMap(stored.Object, "spec", "selector", "matchLabels")
+	if !labels.ValidatedSetSelector(matchLabels).Matches(machineLabels) {
+		return false
+	}
+	set, err := decodeSet(stored)
+	if err != nil {
+		return false
+	}
+	selector, errs := planner.ParseSelector(&set.Spec.Selector)
+	return len(errs) == 0 && selector.Matches(machineLabels)
+}
