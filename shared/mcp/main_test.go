@@ -241,7 +241,7 @@ func (c *call) waitsFor(text string) mcp.Progress {
 				return progress
 			}
 		case err := <-c.done:
-			c.Expect(fmt.Errorf("returned without waiting for %q: %w", text, err)).To(Succeed())
+			c.Fail(fmt.Sprintf("returned %v without waiting for %q", err, text))
 		}
 	}
 }

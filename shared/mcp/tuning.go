@@ -19,7 +19,7 @@ import (
 const (
 	// TunedNodeLabel marks each object that ApplyKubeletConfigToNode created with its node's name, or a hash of one too long for a label.
 	TunedNodeLabel = "nodeworks.io/tuned-node"
-	// TuningAnnotation, on a node that was moved to a pool of its own, holds what is needed to move it back.
+	// TuningAnnotation holds, on a node that was moved to a pool of its own, what is needed to move it back.
 	TuningAnnotation = "nodeworks.io/tuning"
 )
 

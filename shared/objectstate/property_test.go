@@ -77,7 +77,8 @@ func (m *model) reconcile() {
 	preview, result := m.apply(desired, objectstate.DiffOnly()), m.apply(desired)
 	m.Expect(preview.Action).To(Equal(result.Action))
 	m.Expect(preview.Changes).To(Equal(result.Changes))
-	m.Expect(result.Action == objectstate.Created).To(Equal(!m.exists))
+	created := result.Action == objectstate.Created
+	m.Expect(created).To(Equal(!m.exists))
 	for _, key := range []string{"A", "B", "C", "X", "Y"} {
 		reported := slices.ContainsFunc(result.Changes, func(change objectstate.Change) bool { return change.Path == "metadata.annotations."+key })
 		m.Expect(reported).To(Equal(m.exists && m.ours[key] != m.desired[key]), "%s in %s", key, result.Changes)

@@ -12,7 +12,7 @@ import (
 	"github.com/nodeworks-operators/nodeworks/shared/testenv"
 )
 
-// PoolLabelPrefix, with a pool's name after it, is the label by which KubeletConfigs select a pool from NewPool.
+// PoolLabelPrefix and a pool's name make the label by which KubeletConfigs select a pool from NewPool.
 const PoolLabelPrefix = "pools.operator.machineconfiguration.openshift.io/"
 
 // CRDs returns the files of the three CRDs that the simulator needs, for testenv.Options.CRDFiles.
