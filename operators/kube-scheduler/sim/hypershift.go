@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	configv1 "github.com/openshift/api/config/v1"
 	hyperv1 "github.com/openshift/hypershift/api/hypershift/v1beta1"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -15,7 +16,9 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	certutil "k8s.io/client-go/util/cert"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/yaml"
 
+	"github.com/nodeworks-operators/nodeworks/operators/kube-scheduler/internal/hosted"
 	"github.com/nodeworks-operators/nodeworks/operators/kube-scheduler/pkg/scheduler"
 	"github.com/nodeworks-operators/nodeworks/shared/hcp"
 	"github.com/nodeworks-operators/nodeworks/shared/testenv"
@@ -72,6 +75,24 @@ func StockScheduler(plane *hyperv1.HostedControlPlane) (*corev1.ConfigMap, *apps
 	return config, deployment, scheduler.ReconcileDeployment(deployment, input)
 }
 
+// renderedGates returns the ConfigMap in which HyperShift keeps the release's default gates.
+func renderedGates(namespace string) (*corev1.ConfigMap, error) {
+	var set configv1.FeatureGateDetails
+	for _, setting := range new(scheduler.KubeSchedulerParams).FeatureGates() {
+		name, value, _ := strings.Cut(setting, "=")
+		if gate := (configv1.FeatureGateAttributes{Name: configv1.FeatureGateName(name)}); value == "true" {
+			set.Enabled = append(set.Enabled, gate)
+		} else {
+			set.Disabled = append(set.Disabled, gate)
+		}
+	}
+	text, err := yaml.Marshal(configv1.FeatureGate{Status: configv1.FeatureGateStatus{FeatureGates: []configv1.FeatureGateDetails{set}}})
+	return &corev1.ConfigMap{
+		ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: hosted.FeatureGatesConfigMap},
+		Data:       map[string]string{"feature-gate.yaml": string(text)},
+	}, err
+}
+
 // Credentials are the contents of the Secrets that HyperShift makes for the scheduler.
 type Credentials struct {
 	Kubeconfig, Certificate, Key []byte
@@ -116,7 +137,11 @@ func CreateControlPlane(ctx context.Context, management client.Client, plane *hy
 		return err
 	}
 	kubeconfig, serving := credentials.Secrets(plane.Namespace)
-	for _, object := range []client.Object{kubeconfig, serving, config, deployment} {
+	gates, err := renderedGates(plane.Namespace)
+	if err != nil {
+		return err
+	}
+	for _, object := range []client.Object{kubeconfig, serving, gates, config, deployment} {
 		if err := management.Create(ctx, object); err != nil {
 			return fmt.Errorf("creating %T %s: %w", object, object.GetName(), err)
 		}

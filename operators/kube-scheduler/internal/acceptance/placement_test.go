@@ -1,6 +1,8 @@
 package acceptance_test
 
 import (
+	"fmt"
+	"strings"
 	"testing"
 
 	. "github.com/onsi/gomega"
@@ -36,6 +38,30 @@ func TestFault09ProfilesWorkBesideTheDefaultScheduler(t *testing.T) {
 	f.Expect(f.place(corev1.DefaultSchedulerName, guestNodes)).To(beSpread)
 	f.Expect(f.place("spread", guestNodes)).To(beSpread)
 	f.Expect(f.place("quarter", guestNodes)).To(ConsistOf(2, 2), "a pod is an eighth of a node")
+}
+
+func TestEveryKindOfProfileThatTheAPIAcceptsStarts(t *testing.T) {
+	extremes := []v1alpha1.ResourceWeight{
+		{Name: "ephemeral-storage", Weight: 1}, {Name: "hugepages-2Mi", Weight: 100}, {Name: "example.com/absent", Weight: 100},
+	}
+	profiles := []v1alpha1.Profile{{Name: strings.Repeat("n", 63), Preset: v1alpha1.NoScoring}}
+	for _, preset := range []v1alpha1.Preset{"", v1alpha1.LowNodeUtilization, v1alpha1.HighNodeUtilization} {
+		for _, strategy := range []*v1alpha1.ScoringStrategy{
+			nil, {}, {Resources: extremes}, {Type: v1alpha1.LeastAllocated}, {Type: v1alpha1.MostAllocated, Resources: extremes},
+			{Type: v1alpha1.RequestedToCapacityRatio, Shape: []v1alpha1.ShapePoint{{}}},
+			{Type: v1alpha1.RequestedToCapacityRatio, Resources: extremes, Shape: []v1alpha1.ShapePoint{{Utilization: 100, Score: 10}, {}}},
+		} {
+			profiles = append(profiles, v1alpha1.Profile{Name: fmt.Sprintf("%d.kind", len(profiles)), Preset: preset, ScoringStrategy: strategy})
+		}
+	}
+	f := setup(t, hyperv1.SingleReplica, spec{
+		Profiles: profiles, LogLevel: new(int32(0)), ClientConnection: v1alpha1.ClientConnection{QPS: new(int32(100_000)), Burst: new(int32(1))},
+	})
+	f.awaitReason(v1alpha1.ReasonAsExpected)
+	f.Expect(f.running().Profiles).To(HaveLen(len(profiles)))
+	for _, profile := range profiles {
+		f.place(profile.Name, 1)
+	}
 }
 
 func TestFault12ARolloutFinishesOnTwoZones(t *testing.T) {

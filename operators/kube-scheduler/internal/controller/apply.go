@@ -95,7 +95,8 @@ func (p *pass) serves(ctx context.Context, object client.Object) bool {
 func (p *pass) applyOptions() []objectstate.Option {
 	// Objects that we wrote pass from one HostedScheduler of the namespace to the next.
 	options := []objectstate.Option{objectstate.TakeFrom(v1alpha1.GroupVersionKind.GroupKind(), hcp.GroupVersionKind.GroupKind())}
-	if p.owner != nil {
+	// The event for its first status says all there is to say of a new scheduler.
+	if p.owner != nil && p.owner.Status.Mode != "" {
 		options = append(options, objectstate.EventsOn(p.owner))
 	}
 	return options

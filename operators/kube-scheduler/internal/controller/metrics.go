@@ -4,6 +4,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	appsv1 "k8s.io/api/apps/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
@@ -19,10 +20,10 @@ var (
 		Help: "Ready pods of a hosted scheduler. In Takeover, 0 means that the cluster schedules nothing, though HyperShift reports it healthy.",
 	}, []string{controlPlaneLabel, "mode"})
 
-	conditionHolds = promauto.With(metrics.Registry).NewGaugeVec(prometheus.GaugeOpts{
-		Name: "nodeworks_hosted_scheduler_condition",
-		Help: "1 while a condition of a hosted cluster's HostedScheduler is True, else 0.",
-	}, []string{controlPlaneLabel, "type"})
+	isReady = promauto.With(metrics.Registry).NewGaugeVec(prometheus.GaugeOpts{
+		Name: "nodeworks_hosted_scheduler_ready",
+		Help: "1 while a hosted cluster's HostedScheduler is Ready, else 0.",
+	}, []string{controlPlaneLabel})
 )
 
 func publishMetrics(namespace string, deployments map[v1alpha1.Mode]*appsv1.Deployment, conditions []metav1.Condition) {
@@ -33,16 +34,12 @@ func publishMetrics(namespace string, deployments map[v1alpha1.Mode]*appsv1.Depl
 			readyPods.DeleteLabelValues(namespace, string(mode))
 		}
 	}
-	if len(conditions) == 0 {
-		for _, kind := range []string{v1alpha1.ConditionReady, v1alpha1.ConditionApplied, v1alpha1.ConditionAvailable, v1alpha1.ConditionHandingOver} {
-			conditionHolds.DeleteLabelValues(namespace, kind)
-		}
-	}
-	for _, c := range conditions {
-		value := 0.0
-		if c.Status == metav1.ConditionTrue {
-			value = 1
-		}
-		conditionHolds.WithLabelValues(namespace, c.Type).Set(value)
+	switch {
+	case len(conditions) == 0:
+		isReady.DeleteLabelValues(namespace)
+	case meta.IsStatusConditionTrue(conditions, v1alpha1.ConditionReady):
+		isReady.WithLabelValues(namespace).Set(1)
+	default:
+		isReady.WithLabelValues(namespace).Set(0)
 	}
 }

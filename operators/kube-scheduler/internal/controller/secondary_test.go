@@ -46,9 +46,10 @@ func TestAnEmptySpecGivesASecondaryScheduler(t *testing.T) {
 	f.Expect(f.deployment(stock)).To(Equal(before))
 	f.Expect(f.cluster.Kubectl(t.Context(), "get", "hsched", "-n", f.namespace)).To(MatchRegexp(`tuned +Secondary +2 +True +AsExpected`))
 	f.Eventually(f.gauge).WithArguments("nodeworks_hosted_scheduler_ready_pods").Should(ConsistOf(2.0))
+	f.Eventually(f.gauge).WithArguments("nodeworks_hosted_scheduler_ready").Should(ConsistOf(1.0))
 
 	f.delete("tuned", &v1alpha1.HostedScheduler{})
-	f.Eventually(f.gauge).WithArguments("nodeworks_hosted_scheduler_condition").Should(BeEmpty())
+	f.Eventually(f.gauge).WithArguments("nodeworks_hosted_scheduler_ready").Should(BeEmpty())
 }
 
 // gauge returns a metric's values for this namespace.
@@ -97,6 +98,7 @@ func TestFault08EachChangeRollsOnceAndNothingElseWrites(t *testing.T) {
 		f.Expect(after.Spec.Template).NotTo(Equal(before.Spec.Template))
 	}
 	f.Expect(f.events()).NotTo(ContainSubstring("rotated"))
+	f.Eventually(f.events).Should(ContainSubstring("restart-date"))
 
 	f.expectNoWrites(func() {
 		f.patch("kube-scheduler-kubeconfig", &corev1.Secret{}, `{"metadata": {"labels": {"a": "b"}}}`)

@@ -101,7 +101,7 @@ func (r *reconciler) watchByName(mgr manager.Manager, watches *builder.Builder, 
 		&corev1.Service{}:               ours(),
 		&policyv1.PodDisruptionBudget{}: ours(),
 	} {
-		named, err := byname.New(mgr, kind, byname.Config{Names: names, Namespace: options.Namespace})
+		named, err := byname.New(mgr, kind, byname.Config{Names: names, Namespace: options.Namespace, Transform: hosted.Trim})
 		if err != nil {
 			return err
 		}
@@ -113,7 +113,7 @@ func (r *reconciler) watchByName(mgr manager.Manager, watches *builder.Builder, 
 
 func (r *reconciler) watchOptional(mgr manager.Manager, watches *builder.Builder, options Options) error {
 	planes, err := optional.New(mgr, &hyperv1.HostedControlPlane{}, optional.Config{
-		Resource: "hostedcontrolplanes", Cache: cache.ByObject{Namespaces: options.namespaces(), Transform: trimControlPlane},
+		Resource: "hostedcontrolplanes", Cache: cache.ByObject{Namespaces: options.namespaces(), Transform: hosted.Trim},
 	})
 	if err != nil {
 		return err
@@ -142,15 +142,4 @@ func (r *reconciler) everyCluster(ctx context.Context) []reconcile.Request {
 		requests = append(requests, requestFor(&list.Items[i]))
 	}
 	return requests
-}
-
-// trimControlPlane drops the large parts of an HCP that no scheduler depends on.
-func trimControlPlane(item any) (any, error) {
-	if plane, ok := item.(*hyperv1.HostedControlPlane); ok {
-		plane.ManagedFields, plane.Status = nil, hyperv1.HostedControlPlaneStatus{}
-		plane.Spec.Platform = hyperv1.PlatformSpec{Type: plane.Spec.Platform.Type}
-		plane.Spec.Services, plane.Spec.ImageContentSources = nil, nil
-		delete(plane.Annotations, corev1.LastAppliedConfigAnnotation)
-	}
-	return item, nil
 }

@@ -54,8 +54,12 @@ func (in *Inputs) release() (release, error) {
 			found.gates = append(found.gates, strings.Split(list, ",")...)
 		}
 	}
-	// Whatever order HyperShift writes them in, ours must not change.
-	slices.Sort(found.gates)
+	// Whatever order HyperShift writes them in, ours must not change. Of two settings of one gate the last still wins.
+	slices.SortStableFunc(found.gates, func(a, b string) int {
+		nameA, _, _ := strings.Cut(a, "=")
+		nameB, _, _ := strings.Cut(b, "=")
+		return strings.Compare(nameA, nameB)
+	})
 	return found, nil
 }
 

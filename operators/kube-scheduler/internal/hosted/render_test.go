@@ -73,8 +73,8 @@ func TestFault03GatesAreTheReleases(t *testing.T) {
 		"feature-gate.yaml": "status:\n  featureGates:\n  - enabled: [{name: Next}]\n    disabled: [{name: Last}]\n  - enabled: [{name: Older}]\n",
 	}}
 	stock := &in.Stock.Spec.Template.Spec.Containers[0]
-	stock.Args = []string{"--feature-gates=Z=true,B=false", "--feature-gates=A=true"}
-	g.Expect(gatesOf(render(g, in, spec{}))).To(Equal([]string{"A=true", "B=false", "Z=true"}))
+	stock.Args = []string{"--feature-gates=Z=true,B=false", "--feature-gates=A=true", "--feature-gates=Z=false"}
+	g.Expect(gatesOf(render(g, in, spec{}))).To(Equal([]string{"A=true", "B=false", "Z=true", "Z=false"}))
 
 	stock.Args = nil
 	g.Expect(gatesOf(render(g, in, spec{}))).To(Equal([]string{"Next=true", "Last=false"}))
