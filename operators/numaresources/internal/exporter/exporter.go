@@ -9,7 +9,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
@@ -20,6 +19,7 @@ import (
 	"github.com/nodeworks-operators/nodeworks/operators/numaresources/internal/exporter/publish"
 	"github.com/nodeworks-operators/nodeworks/operators/numaresources/internal/exporter/scan"
 	"github.com/nodeworks-operators/nodeworks/operators/numaresources/internal/exporter/serve"
+	"github.com/nodeworks-operators/nodeworks/operators/numaresources/internal/exporter/slim"
 	"github.com/nodeworks-operators/nodeworks/operators/numaresources/pkg/topology"
 )
 
@@ -123,7 +123,7 @@ func (e *exporter) watch(ctx context.Context, client *apiclient.Client) error {
 	name, changed := e.options.NodeName, func(string) { e.wake() }
 	e.pods = apiclient.Watch(ctx, client.Pods, "spec.nodeName", name, scan.StateOf, changed)
 	// The Node's status changes when device plugins come and go.
-	e.node = apiclient.Watch(ctx, client.Nodes, metav1.ObjectNameField, name, func(node *corev1.Node) nodeInfo {
+	e.node = apiclient.Watch(ctx, client.Nodes, metav1.ObjectNameField, name, func(node *slim.Node) nodeInfo {
 		return nodeInfo{uid: node.UID, kubelet: kubeletapi.EndpointOf(node)}
 	}, changed)
 	e.topology = publish.NewTopology(ctx, client, name, e.wakeAfter(repairDelay))

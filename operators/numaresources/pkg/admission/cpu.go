@@ -68,7 +68,7 @@ func newCPUManager(report *topology.Node) cpuManager {
 func takesPartCores(report *topology.Node) bool {
 	var capacity, used int64
 	for _, zone := range report.Zones {
-		cpus := zone.Resources[corev1.ResourceCPU]
+		cpus := zone.Resources[topology.ResourceCPU]
 		capacity += cpus.Capacity
 		used += cpus.Allocatable - cpus.Available
 	}

@@ -36,12 +36,12 @@ func (m *Machine) Shown(pod *topology.Pod) Footprint {
 	for _, c := range pod.Containers {
 		cpus = append(cpus, c.CPUs...)
 		for name, bytes := range c.Memory {
-			if m.find(name) != nil && c.MemoryZones != 0 {
+			if name := corev1.ResourceName(name); m.find(name) != nil && c.MemoryZones != 0 {
 				f.shares = append(f.shares, share{name, c.MemoryZones, exactly(bytes)})
 			}
 		}
 		for _, use := range c.Devices {
-			if r := m.find(use.Resource); r != nil && r.binOf(use.Zones) >= 0 {
+			if r := m.find(corev1.ResourceName(use.Resource)); r != nil && r.binOf(use.Zones) >= 0 {
 				f.shares = append(f.shares, share{r.name, only(r.binOf(use.Zones)), exactly(use.Count)})
 			}
 		}
@@ -94,7 +94,7 @@ func (m *Machine) Used(report *topology.Node, staying, leaving []*Pod) Footprint
 	f := Footprint{ungrouped: slices.ContainsFunc(staying, m.maySpan) || slices.ContainsFunc(leaving, m.maySpan)}
 	for _, zone := range report.Zones {
 		for _, r := range m.resources {
-			if used := zone.Resources[r.name].Allocatable - zone.Resources[r.name].Available; used > 0 {
+			if used := zone.Resources[topology.ResourceName(r.name)].Allocatable - zone.Resources[topology.ResourceName(r.name)].Available; used > 0 {
 				f.shares = append(f.shares, share{r.name, only(zone.ID), Range{max(0, used-released[r.name]), used}})
 			}
 		}

@@ -121,6 +121,6 @@ func (a *attempt) showsCPUs(c *container, n need, taken spread, picked cpuSet) b
 func (a *attempt) showsDevices(c *container, n need, taken spread) bool {
 	shown := a.shown(c)
 	return shown == nil || !slices.ContainsFunc(shown.Devices, func(use topology.DeviceUse) bool {
-		return use.Resource == n.name && n.binOf(use.Zones) >= 0 && !taken.bin(n.binOf(use.Zones)).includes(use.Count)
+		return use.Resource == topology.ResourceName(n.name) && n.binOf(use.Zones) >= 0 && !taken.bin(n.binOf(use.Zones)).includes(use.Count)
 	})
 }

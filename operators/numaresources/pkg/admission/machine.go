@@ -76,7 +76,7 @@ func NewMachine(report *topology.Node, status *corev1.NodeStatus) (*Machine, err
 		m.zones |= only(zone.ID)
 		for name, amounts := range zone.Resources {
 			if amounts.Allocatable > 0 {
-				names[name] = true
+				names[corev1.ResourceName(name)] = true
 			}
 		}
 	}
@@ -109,7 +109,7 @@ func newStock(name corev1.ResourceName, report *topology.Node, status *corev1.No
 		s.manager = byMemoryManager
 	}
 	for _, zone := range report.Zones {
-		amounts := zone.Resources[name]
+		amounts := zone.Resources[topology.ResourceName(name)]
 		b := bin{zones: only(zone.ID), size: amounts.Allocatable, allocatable: amounts.Allocatable}
 		if s.manager == byCPUManager {
 			b.size = max(b.size, amounts.Capacity)
@@ -127,7 +127,7 @@ func newStock(name corev1.ResourceName, report *topology.Node, status *corev1.No
 		s.unhealthy = max(0, capacity.Value()-allocatable.Value())
 	}
 	for _, pool := range report.Devices {
-		if pool.Resource != name || pool.Zones.Len() == 1 {
+		if pool.Resource != topology.ResourceName(name) || pool.Zones.Len() == 1 {
 			continue
 		}
 		// The zones count such a device once each.

@@ -8,8 +8,6 @@ import (
 	"path"
 	"slices"
 
-	corev1 "k8s.io/api/core/v1"
-
 	"github.com/nodeworks-operators/nodeworks/operators/numaresources/pkg/topology"
 )
 
@@ -22,8 +20,8 @@ const (
 
 // The readiness gates that the exporter sets on its own pod.
 const (
-	ConditionFetched corev1.PodConditionType = "PodresourcesFetched"
-	ConditionUpdated corev1.PodConditionType = "NodeTopologyUpdated"
+	ConditionFetched = "PodresourcesFetched"
+	ConditionUpdated = "NodeTopologyUpdated"
 )
 
 // Config is the content of the file.
@@ -32,7 +30,7 @@ type Config struct {
 	// says that the policy options given here are all that the kubelet has.
 	Kubelet topology.Settings `json:"kubelet,omitzero"`
 	// ResourceExclude maps a node's name, or "*", to the resources that are not exported.
-	ResourceExclude map[string][]corev1.ResourceName `json:"resourceExclude,omitempty"`
+	ResourceExclude map[string][]topology.ResourceName `json:"resourceExclude,omitempty"`
 	// PodExclude picks the pods that count for neither use nor the fingerprint.
 	PodExclude []PodPattern `json:"podExclude,omitempty"`
 }
@@ -67,7 +65,7 @@ func (c Config) ExcludesPod(namespace, name string) bool {
 }
 
 // ExcludesResource reports whether ResourceExclude hides a resource on a node.
-func (c Config) ExcludesResource(node string, name corev1.ResourceName) bool {
+func (c Config) ExcludesResource(node string, name topology.ResourceName) bool {
 	return slices.Contains(c.ResourceExclude["*"], name) || slices.Contains(c.ResourceExclude[node], name)
 }
 

@@ -9,7 +9,6 @@ import (
 
 	nrtv1alpha2 "github.com/k8stopologyawareschedwg/noderesourcetopology-api/pkg/apis/topology/v1alpha2"
 	"github.com/k8stopologyawareschedwg/podfingerprint"
-	corev1 "k8s.io/api/core/v1"
 )
 
 // legacyPolicies translates the topologyPolicies field, which exporters wrote before there were attributes.
@@ -88,7 +87,7 @@ func decodeZone(encoded nrtv1alpha2.Zone) (Zone, error) {
 		ID:        id,
 		Placement: attribute(encoded.Attributes, zoneAttributePlacement),
 		Distances: make(map[int]int64, len(encoded.Costs)),
-		Resources: make(map[corev1.ResourceName]Amounts, len(encoded.Resources)),
+		Resources: make(map[ResourceName]Amounts, len(encoded.Resources)),
 	}
 	for _, cost := range encoded.Costs {
 		to, err := parseZoneName(cost.Name)
@@ -102,7 +101,7 @@ func decodeZone(encoded nrtv1alpha2.Zone) (Zone, error) {
 		if min(amounts.Capacity, amounts.Allocatable, amounts.Available) < 0 {
 			return Zone{}, fmt.Errorf("resource %s has a negative amount", info.Name)
 		}
-		zone.Resources[corev1.ResourceName(info.Name)] = amounts
+		zone.Resources[ResourceName(info.Name)] = amounts
 	}
 	err = decodeFields(encoded.Attributes, zone.fields())
 	return zone, err

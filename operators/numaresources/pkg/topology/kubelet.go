@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-
-	corev1 "k8s.io/api/core/v1"
 )
 
 // Policy is a policy of the kubelet's topology manager.
@@ -116,10 +114,10 @@ func (s Settings) WithDefaults() Settings {
 func (s *Settings) InferManagers(zones []Zone) {
 	s.CPUManagerPolicy, s.MemoryManagerPolicy = CPUPolicyNone, MemoryPolicyNone
 	for _, zone := range zones {
-		if zone.Resources[corev1.ResourceCPU].Allocatable > 0 {
+		if zone.Resources[ResourceCPU].Allocatable > 0 {
 			s.CPUManagerPolicy = CPUPolicyStatic
 		}
-		if zone.Resources[corev1.ResourceMemory].Allocatable > 0 {
+		if zone.Resources[ResourceMemory].Allocatable > 0 {
 			s.MemoryManagerPolicy = MemoryPolicyStatic
 		}
 	}

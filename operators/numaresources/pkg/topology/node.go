@@ -6,8 +6,18 @@ package topology
 import (
 	"strings"
 
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
+)
+
+// ResourceName is core/v1's type of that name. The exporter cannot afford to link that package.
+type ResourceName string
+
+// The resources that are not devices.
+const (
+	ResourceCPU    ResourceName = "cpu"
+	ResourceMemory ResourceName = "memory"
+	// HugePagesPrefix is followed by the size of a page.
+	HugePagesPrefix = "hugepages-"
 )
 
 // Node is the content of one NodeResourceTopology.
@@ -44,7 +54,7 @@ type Zone struct {
 	// Resources has CPUs only under the static CPU manager, and memory and hugepages only under the
 	// static memory manager. A device on several zones counts in each. Memory that is pinned to
 	// several zones fills them from the lowest ID, so only the sum over those zones is exact.
-	Resources map[corev1.ResourceName]Amounts
+	Resources map[ResourceName]Amounts
 	Placement string
 	// Sockets lay out the zone's CPUs, sorted by ID.
 	Sockets []Socket
@@ -66,7 +76,7 @@ type Amounts struct {
 
 // DevicePool counts the healthy devices of one resource that touch the same zones.
 type DevicePool struct {
-	Resource corev1.ResourceName `json:"resource"`
+	Resource ResourceName `json:"resource"`
 	// Zones is empty for devices that report no topology.
 	Zones       ZoneSet `json:"zones,omitzero"`
 	Allocatable int64   `json:"allocatable"`
@@ -94,17 +104,17 @@ type Container struct {
 	CPUs CPUSet `json:"cpus,omitempty"`
 	// Memory has the bytes of memory and of each hugepage size that are pinned to MemoryZones.
 	// While they are, those zones serve no other set of zones.
-	Memory      map[corev1.ResourceName]int64 `json:"memory,omitempty"`
-	MemoryZones ZoneSet                       `json:"memoryZones,omitzero"`
-	Devices     []DeviceUse                   `json:"devices,omitempty"`
+	Memory      map[ResourceName]int64 `json:"memory,omitempty"`
+	MemoryZones ZoneSet                `json:"memoryZones,omitzero"`
+	Devices     []DeviceUse            `json:"devices,omitempty"`
 }
 
 // DeviceUse counts the devices that a container holds from one DevicePool.
 // A device that has turned unhealthy is in no pool, and is left out.
 type DeviceUse struct {
-	Resource corev1.ResourceName `json:"resource"`
-	Zones    ZoneSet             `json:"zones,omitzero"`
-	Count    int64               `json:"count"`
+	Resource ResourceName `json:"resource"`
+	Zones    ZoneSet      `json:"zones,omitzero"`
+	Count    int64        `json:"count"`
 }
 
 // ThreadsPerCore divides CPUs by cores and rounds down, as the kubelet does. It is 0 if the layout is unknown.
@@ -122,6 +132,6 @@ func (n *Node) ThreadsPerCore() int {
 }
 
 // IsMemory reports whether the memory manager is the one that pins a resource.
-func IsMemory(name corev1.ResourceName) bool {
-	return name == corev1.ResourceMemory || strings.HasPrefix(string(name), corev1.ResourceHugePagesPrefix)
+func IsMemory[Name ~string](name Name) bool {
+	return ResourceName(name) == ResourceMemory || strings.HasPrefix(string(name), HugePagesPrefix)
 }

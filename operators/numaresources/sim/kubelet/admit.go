@@ -53,7 +53,7 @@ func (k *Kubelet) Allocate(pod *corev1.Pod) Result {
 	k.admission.Lock()
 	defer k.admission.Unlock()
 	// The managers free whatever belongs to no active pod, this pod's earlier containers included.
-	k.pods.add(podEntry{pod: pod, requests: requests})
+	k.pods.add(podEntry{pod: pod, requests: requests, state: stateOf(pod)})
 	verdict := k.topology.Admit(quietCtx, &lifecycle.PodAdmitAttributes{Pod: pod, Operation: lifecycle.AddOperation})
 	if verdict.Admit && !k.config.IgnoreNodeTotals {
 		verdict = k.checkTotals(requests)

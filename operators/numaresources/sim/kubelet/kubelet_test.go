@@ -79,7 +79,7 @@ func TestInitContainersKeepCPUsButReturnMemory(t *testing.T) {
 
 	shown, err := topology.Decode(k.Topology())
 	g.Expect(err).NotTo(HaveOccurred())
-	g.Expect(shown.Zones[0].Resources[corev1.ResourceCPU].Available).To(BeEquivalentTo(12), "podresources hides the init container")
+	g.Expect(shown.Zones[0].Resources[topology.ResourceCPU].Available).To(BeEquivalentTo(12), "podresources hides the init container")
 }
 
 func TestDevicesPullAPodToTheirZone(t *testing.T) {

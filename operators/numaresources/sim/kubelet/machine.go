@@ -83,7 +83,7 @@ func (m Machine) layout() []sysfs.Zone {
 		zones[id] = sysfs.Zone{
 			ID:        id,
 			Distances: map[int]int64{},
-			Memory:    map[corev1.ResourceName]int64{corev1.ResourceMemory: zone.Memory},
+			Memory:    map[topology.ResourceName]int64{topology.ResourceMemory: zone.Memory},
 		}
 		for to := range m.Zones {
 			zones[id].Distances[to] = m.distance(id, to)

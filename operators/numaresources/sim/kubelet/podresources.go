@@ -1,6 +1,8 @@
 package kubelet
 
 import (
+	"encoding/json"
+	"errors"
 	"fmt"
 
 	nrtv1alpha2 "github.com/k8stopologyawareschedwg/noderesourcetopology-api/pkg/apis/topology/v1alpha2"
@@ -15,6 +17,7 @@ import (
 	"k8s.io/utils/cpuset"
 
 	"github.com/nodeworks-operators/nodeworks/operators/numaresources/internal/exporter/scan"
+	"github.com/nodeworks-operators/nodeworks/operators/numaresources/internal/exporter/slim"
 	"github.com/nodeworks-operators/nodeworks/operators/numaresources/pkg/topology"
 )
 
@@ -38,9 +41,7 @@ func (k *Kubelet) ScanInput() scan.Input {
 
 	states := map[types.NamespacedName]scan.PodState{}
 	for _, entry := range k.pods.all() {
-		state := scan.StateOf(entry.pod)
-		state.Finished = entry.finished
-		states[types.NamespacedName{Namespace: entry.pod.Namespace, Name: entry.pod.Name}] = state
+		states[types.NamespacedName{Namespace: entry.pod.Namespace, Name: entry.pod.Name}] = entry.state
 	}
 	return scan.Input{
 		Options:     scan.Options{NodeName: k.config.Name, FingerprintMethod: podfingerprint.MethodWithExclusiveResources},
@@ -50,6 +51,16 @@ func (k *Kubelet) ScanInput() scan.Input {
 		Listed:      list.PodResources,
 		States:      states,
 	}
+}
+
+// stateOf gives the pod to the exporter's code as an API server would.
+func stateOf(pod *corev1.Pod) scan.PodState {
+	var received slim.Pod
+	sent, err := json.Marshal(pod)
+	if err := errors.Join(err, json.Unmarshal(sent, &received)); err != nil {
+		panic(fmt.Sprintf("pod %s does not survive JSON: %v", pod.Name, err))
+	}
+	return scan.StateOf(&received)
 }
 
 func newPodResourcesServer(k *Kubelet) podresourcesv1.PodResourcesListerServer {

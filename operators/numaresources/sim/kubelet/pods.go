@@ -6,6 +6,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/nodeworks-operators/nodeworks/operators/numaresources/internal/exporter/scan"
 )
 
 // podSet holds the node's pods in the order of their arrival.
@@ -17,7 +19,7 @@ type podSet struct {
 type podEntry struct {
 	pod      *corev1.Pod
 	requests corev1.ResourceList
-	finished bool
+	state    scan.PodState
 }
 
 func (s *podSet) add(entry podEntry) {
@@ -31,7 +33,7 @@ func (s *podSet) finish(uid types.UID) {
 	defer s.mutex.Unlock()
 	for i := range s.entries {
 		if s.entries[i].pod.UID == uid {
-			s.entries[i].finished = true
+			s.entries[i].state.Finished = true
 		}
 	}
 }
@@ -68,7 +70,7 @@ func (s *podSet) list(withFinished bool) []*corev1.Pod {
 	defer s.mutex.Unlock()
 	pods := make([]*corev1.Pod, 0, len(s.entries))
 	for _, entry := range s.entries {
-		if withFinished || !entry.finished {
+		if withFinished || !entry.state.Finished {
 			pods = append(pods, entry.pod)
 		}
 	}

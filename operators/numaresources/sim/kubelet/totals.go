@@ -9,6 +9,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/kubernetes/pkg/kubelet/lifecycle"
+
+	"github.com/nodeworks-operators/nodeworks/operators/numaresources/pkg/topology"
 )
 
 func (k *Kubelet) reserved() corev1.ResourceList {
@@ -32,8 +34,8 @@ func (k *Kubelet) Totals() (capacity, allocatable corev1.ResourceList) {
 	for id, zone := range k.layout {
 		all[corev1.ResourceCPU] += int64(k.config.Machine.Zones[id].Cores * max(k.config.Machine.ThreadsPerCore, 1))
 		for name, size := range zone.Memory {
-			all[name] += size
-			if name != corev1.ResourceMemory {
+			all[corev1.ResourceName(name)] += size
+			if name != topology.ResourceMemory {
 				withheld[corev1.ResourceMemory] += size
 			}
 		}
@@ -57,7 +59,7 @@ func (k *Kubelet) Totals() (capacity, allocatable corev1.ResourceList) {
 func (k *Kubelet) checkTotals(requests corev1.ResourceList) lifecycle.PodAdmitResult {
 	used := map[corev1.ResourceName]int64{}
 	for _, entry := range k.pods.all() {
-		if entry.finished {
+		if entry.state.Finished {
 			continue
 		}
 		used[corev1.ResourcePods] += 1000

@@ -181,7 +181,7 @@ func usedCPUs(nrt *nrtv1alpha2.NodeResourceTopology) (int64, error) {
 	}
 	var used int64
 	for _, zone := range decoded.Zones {
-		cpus := zone.Resources[corev1.ResourceCPU]
+		cpus := zone.Resources[topology.ResourceCPU]
 		used += cpus.Allocatable - cpus.Available
 	}
 	return used, nil

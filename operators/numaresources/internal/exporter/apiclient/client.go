@@ -11,21 +11,24 @@ import (
 	authenticationv1 "k8s.io/api/authentication/v1"
 	authorizationv1 "k8s.io/api/authorization/v1"
 	coordinationv1 "k8s.io/api/coordination/v1"
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/runtime/serializer"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
+
+	"github.com/nodeworks-operators/nodeworks/operators/numaresources/internal/exporter/slim"
 )
 
 const requestTimeout = 10 * time.Second
 
+var core = schema.GroupVersion{Version: "v1"}
+
 // Client holds one Resource for each kind. They share a connection.
 type Client struct {
-	Pods          Resource[corev1.Pod, *corev1.Pod]
-	Nodes         Resource[corev1.Node, *corev1.Node]
+	Pods          Resource[slim.Pod, *slim.Pod]
+	Nodes         Resource[slim.Node, *slim.Node]
 	Leases        Resource[coordinationv1.Lease, *coordinationv1.Lease]
 	Topologies    Resource[nrtv1alpha2.NodeResourceTopology, *nrtv1alpha2.NodeResourceTopology]
 	TokenReviews  Resource[authenticationv1.TokenReview, *authenticationv1.TokenReview]
@@ -43,14 +46,18 @@ func New(config *rest.Config) (*Client, error) {
 		return nil, err
 	}
 	var errs []error
-	connect := func(version schema.GroupVersion, resource string, kinds ...runtime.Object) endpoint {
-		scheme := runtime.NewScheme()
-		scheme.AddKnownTypes(version, kinds...)
+	// list is nil for kinds that are not watched.
+	connect := func(kind schema.GroupVersionKind, resource string, object, list runtime.Object) endpoint {
+		version, scheme := kind.GroupVersion(), runtime.NewScheme()
+		scheme.AddKnownTypeWithName(kind, object)
+		if list != nil {
+			scheme.AddKnownTypeWithName(version.WithKind(kind.Kind+"List"), list)
+		}
 		metav1.AddToGroupVersion(scheme, version)
 		config := rest.CopyConfig(config)
 		config.GroupVersion, config.APIPath, config.ContentType = &version, "/apis", runtime.ContentTypeJSON
-		if version == corev1.SchemeGroupVersion {
-			config.APIPath, config.ContentType = "/api", runtime.ContentTypeProtobuf
+		if version == core {
+			config.APIPath = "/api"
 		}
 		config.NegotiatedSerializer = serializer.NewCodecFactory(scheme).WithoutConversion()
 		client, err := rest.RESTClientForConfigAndClient(config, httpClient)
@@ -58,12 +65,14 @@ func New(config *rest.Config) (*Client, error) {
 		return endpoint{client: client, resource: resource}
 	}
 	c := &Client{}
-	c.Pods.endpoint = connect(corev1.SchemeGroupVersion, "pods", &corev1.Pod{}, &corev1.PodList{})
-	c.Nodes.endpoint = connect(corev1.SchemeGroupVersion, "nodes", &corev1.Node{}, &corev1.NodeList{})
-	c.Leases.endpoint = connect(coordinationv1.SchemeGroupVersion, "leases", &coordinationv1.Lease{})
-	c.Topologies.endpoint = connect(nrtv1alpha2.SchemeGroupVersion, "noderesourcetopologies", &nrtv1alpha2.NodeResourceTopology{}, &nrtv1alpha2.NodeResourceTopologyList{})
-	c.TokenReviews.endpoint = connect(authenticationv1.SchemeGroupVersion, "tokenreviews", &authenticationv1.TokenReview{})
-	c.AccessReviews.endpoint = connect(authorizationv1.SchemeGroupVersion, "subjectaccessreviews", &authorizationv1.SubjectAccessReview{})
+	c.Pods.endpoint = connect(core.WithKind("Pod"), "pods", &slim.Pod{}, &slim.List[slim.Pod]{})
+	c.Nodes.endpoint = connect(core.WithKind("Node"), "nodes", &slim.Node{}, &slim.List[slim.Node]{})
+	c.Leases.endpoint = connect(coordinationv1.SchemeGroupVersion.WithKind("Lease"), "leases", &coordinationv1.Lease{}, nil)
+	c.Topologies.endpoint = connect(nrtv1alpha2.SchemeGroupVersion.WithKind("NodeResourceTopology"), "noderesourcetopologies",
+		&nrtv1alpha2.NodeResourceTopology{}, &nrtv1alpha2.NodeResourceTopologyList{})
+	c.TokenReviews.endpoint = connect(authenticationv1.SchemeGroupVersion.WithKind("TokenReview"), "tokenreviews", &authenticationv1.TokenReview{}, nil)
+	c.AccessReviews.endpoint = connect(authorizationv1.SchemeGroupVersion.WithKind("SubjectAccessReview"), "subjectaccessreviews",
+		&authorizationv1.SubjectAccessReview{}, nil)
 	return c, errors.Join(errs...)
 }
 

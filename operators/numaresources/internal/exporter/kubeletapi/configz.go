@@ -15,9 +15,9 @@ import (
 	"strconv"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/rest"
 
+	"github.com/nodeworks-operators/nodeworks/operators/numaresources/internal/exporter/slim"
 	"github.com/nodeworks-operators/nodeworks/operators/numaresources/pkg/topology"
 )
 
@@ -30,14 +30,8 @@ type Endpoint struct {
 }
 
 // EndpointOf reads the endpoint from a Node's status.
-func EndpointOf(node *corev1.Node) Endpoint {
-	address := func(kind corev1.NodeAddressType) string {
-		if i := slices.IndexFunc(node.Status.Addresses, func(a corev1.NodeAddress) bool { return a.Type == kind }); i >= 0 {
-			return node.Status.Addresses[i].Address
-		}
-		return ""
-	}
-	return Endpoint{IP: address(corev1.NodeInternalIP), Hostname: address(corev1.NodeHostName), Port: node.Status.DaemonEndpoints.KubeletEndpoint.Port}
+func EndpointOf(node *slim.Node) Endpoint {
+	return Endpoint{IP: node.Address("InternalIP"), Hostname: node.Address("Hostname"), Port: node.Status.DaemonEndpoints.KubeletEndpoint.Port}
 }
 
 // Configz reads the settings that a kubelet is running with.

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/nodeworks-operators/nodeworks/operators/numaresources/internal/exporter/apiclient"
@@ -17,28 +16,28 @@ type Gates struct {
 	Client         *apiclient.Client
 	Namespace, Pod string
 
-	open map[corev1.PodConditionType]bool
+	open map[string]bool
 }
 
 // condition has no omitempty: an empty reason and message must replace those of an earlier failure.
 type condition struct {
-	Type               corev1.PodConditionType `json:"type"`
-	Status             corev1.ConditionStatus  `json:"status"`
-	Reason             string                  `json:"reason"`
-	Message            string                  `json:"message"`
-	LastTransitionTime metav1.Time             `json:"lastTransitionTime"`
+	Type               string                 `json:"type"`
+	Status             metav1.ConditionStatus `json:"status"`
+	Reason             string                 `json:"reason"`
+	Message            string                 `json:"message"`
+	LastTransitionTime metav1.Time            `json:"lastTransitionTime"`
 }
 
 // Set records how scanning and publishing fare. It writes only when one of them turns good or bad.
 func (g *Gates) Set(ctx context.Context, scanErr, publishErr error) error {
 	var changed []condition
-	note := func(gate corev1.PodConditionType, reason string, err error) {
+	note := func(gate, reason string, err error) {
 		if open, known := g.open[gate]; known && open == (err == nil) {
 			return
 		}
-		next := condition{Type: gate, Status: corev1.ConditionTrue, LastTransitionTime: metav1.Now()}
+		next := condition{Type: gate, Status: metav1.ConditionTrue, LastTransitionTime: metav1.Now()}
 		if err != nil {
-			next.Status, next.Reason, next.Message = corev1.ConditionFalse, reason, err.Error()
+			next.Status, next.Reason, next.Message = metav1.ConditionFalse, reason, err.Error()
 		}
 		changed = append(changed, next)
 	}
@@ -58,10 +57,10 @@ func (g *Gates) Set(ctx context.Context, scanErr, publishErr error) error {
 		return fmt.Errorf("setting the readiness gates of Pod %s/%s: %w", g.Namespace, g.Pod, err)
 	}
 	if g.open == nil {
-		g.open = map[corev1.PodConditionType]bool{}
+		g.open = map[string]bool{}
 	}
 	for _, c := range changed {
-		g.open[c.Type] = c.Status == corev1.ConditionTrue
+		g.open[c.Type] = c.Status == metav1.ConditionTrue
 	}
 	return nil
 }

@@ -6,7 +6,6 @@ import (
 	"maps"
 	"slices"
 
-	corev1 "k8s.io/api/core/v1"
 	podresourcesv1 "k8s.io/kubelet/pkg/apis/podresources/v1"
 
 	"github.com/nodeworks-operators/nodeworks/operators/numaresources/internal/exporter/sysfs"
@@ -18,7 +17,7 @@ type ledger struct {
 	machine   []sysfs.Zone
 	allZones  topology.ZoneSet
 	zoneOfCPU map[int]int
-	hidden    func(corev1.ResourceName) bool
+	hidden    func(topology.ResourceName) bool
 
 	// cpuFree and devices have a key for everything allocatable.
 	cpuFree           map[int]bool
@@ -29,7 +28,7 @@ type ledger struct {
 
 // pool is one resource on one set of zones.
 type pool struct {
-	resource corev1.ResourceName
+	resource topology.ResourceName
 	zones    topology.ZoneSet
 }
 
@@ -38,7 +37,7 @@ func (p pool) compare(other pool) int {
 }
 
 type deviceID struct {
-	resource corev1.ResourceName
+	resource topology.ResourceName
 	id       string
 }
 
@@ -51,7 +50,7 @@ func newLedger(in Input) (*ledger, error) {
 	l := &ledger{
 		machine:           in.Machine,
 		zoneOfCPU:         make(map[int]int, len(in.Allocatable.GetCpuIds())),
-		hidden:            func(name corev1.ResourceName) bool { return in.Config.ExcludesResource(in.NodeName, name) },
+		hidden:            func(name topology.ResourceName) bool { return in.Config.ExcludesResource(in.NodeName, name) },
 		cpuFree:           make(map[int]bool, len(in.Allocatable.GetCpuIds())),
 		devices:           map[deviceID]device{},
 		allocatableMemory: map[pool]int64{},
@@ -82,7 +81,7 @@ func newLedger(in Input) (*ledger, error) {
 	}
 	// The kubelet gives a device on several zones as one entry for each.
 	for _, entry := range in.Allocatable.GetDevices() {
-		resource := corev1.ResourceName(entry.ResourceName)
+		resource := topology.ResourceName(entry.ResourceName)
 		if l.hidden(resource) {
 			continue
 		}
@@ -91,7 +90,7 @@ func newLedger(in Input) (*ledger, error) {
 			l.devices[key] = device{zones: l.devices[key].zones | zonesOf(entry.Topology)&l.allZones}
 		}
 	}
-	if len(l.cpuFree) == 0 && len(in.Allocatable.GetCpuIds()) > 0 && !l.hidden(corev1.ResourceCPU) {
+	if len(l.cpuFree) == 0 && len(in.Allocatable.GetCpuIds()) > 0 && !l.hidden(topology.ResourceCPU) {
 		return nil, fmt.Errorf("sysfs shows none of the kubelet's %d allocatable CPUs", len(in.Allocatable.CpuIds))
 	}
 	return l, nil
@@ -99,7 +98,7 @@ func newLedger(in Input) (*ledger, error) {
 
 // cpus skips those that have gone offline since the kubelet started; it goes on listing them.
 func (l *ledger) cpus(ids []int64) topology.CPUSet {
-	if len(ids) == 0 || l.hidden(corev1.ResourceCPU) {
+	if len(ids) == 0 || l.hidden(topology.ResourceCPU) {
 		return nil
 	}
 	var set topology.CPUSet
@@ -113,7 +112,7 @@ func (l *ledger) cpus(ids []int64) topology.CPUSet {
 }
 
 func (l *ledger) memoryPool(block *podresourcesv1.ContainerMemory) (pool, error) {
-	key := pool{corev1.ResourceName(block.MemoryType), zonesOf(block.Topology)}
+	key := pool{topology.ResourceName(block.MemoryType), zonesOf(block.Topology)}
 	if unknown := key.zones &^ l.allZones; unknown != 0 {
 		return pool{}, fmt.Errorf("the kubelet has %s in NUMA nodes %s, which sysfs does not show", key.resource, unknown)
 	}
@@ -143,7 +142,7 @@ func (l *ledger) enter(pod *podresourcesv1.PodResources, counted bool) ([]topolo
 				continue
 			}
 			if container.Memory == nil {
-				container.Memory = map[corev1.ResourceName]int64{}
+				container.Memory = map[topology.ResourceName]int64{}
 			}
 			container.Memory[key.resource] += int64(block.Size)
 			container.MemoryZones |= key.zones
@@ -183,7 +182,7 @@ func (l *ledger) enterDevices(entries []*podresourcesv1.ContainerDevices, counte
 	counts := map[pool]int64{}
 	for _, entry := range entries {
 		for _, id := range entry.DeviceIds {
-			key := deviceID{corev1.ResourceName(entry.ResourceName), id}
+			key := deviceID{topology.ResourceName(entry.ResourceName), id}
 			held, healthy := l.devices[key]
 			if !healthy || seen[key] {
 				continue

@@ -3,8 +3,9 @@ package scan
 import (
 	"strings"
 
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/nodeworks-operators/nodeworks/operators/numaresources/internal/exporter/slim"
 )
 
 // PodState is what the API server knows of a pod and podresources does not tell.
@@ -21,21 +22,21 @@ type PodState struct {
 }
 
 // StateOf extracts the state of a pod.
-func StateOf(pod *corev1.Pod) PodState {
+func StateOf(pod *slim.Pod) PodState {
 	return PodState{
 		UID:          pod.UID,
 		Acknowledged: pod.Status.StartTime != nil,
-		Finished:     pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed,
+		Finished:     pod.Status.Phase == "Succeeded" || pod.Status.Phase == "Failed",
 		Deleting:     pod.DeletionTimestamp != nil,
-		MayHold: pod.Status.QOSClass == corev1.PodQOSGuaranteed ||
+		MayHold: pod.Status.QOSClass == "Guaranteed" ||
 			hasExtendedResource(pod.Spec.InitContainers) || hasExtendedResource(pod.Spec.Containers),
 	}
 }
 
-func hasExtendedResource(containers []corev1.Container) bool {
+func hasExtendedResource(containers []slim.Container) bool {
 	for i := range containers {
 		for name := range containers[i].Resources.Limits {
-			if strings.Contains(string(name), "/") {
+			if strings.Contains(name, "/") {
 				return true
 			}
 		}

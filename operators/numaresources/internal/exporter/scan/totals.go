@@ -5,8 +5,6 @@ import (
 	"maps"
 	"slices"
 
-	corev1 "k8s.io/api/core/v1"
-
 	"github.com/nodeworks-operators/nodeworks/operators/numaresources/pkg/topology"
 )
 
@@ -37,7 +35,7 @@ func (l *ledger) zones(devices []topology.DevicePool) []topology.Zone {
 			ID:        hardware.ID,
 			Distances: hardware.Distances,
 			Sockets:   hardware.Sockets,
-			Resources: map[corev1.ResourceName]topology.Amounts{},
+			Resources: map[topology.ResourceName]topology.Amounts{},
 		}
 		for key, size := range l.allocatableMemory {
 			if key.zones == topology.NewZoneSet(zone.ID) && size > 0 {
@@ -60,8 +58,8 @@ func (l *ledger) zones(devices []topology.DevicePool) []topology.Zone {
 		var cpus topology.Amounts
 		cpus, zone.AllocatableCPUs = l.zoneCPUs(hardware.Sockets)
 		// A zone with nothing to give still lists CPUs, which is how the stock exporter shows it.
-		if cpus.Allocatable > 0 || (len(zone.Resources) == 0 && !l.hidden(corev1.ResourceCPU)) {
-			zone.Resources[corev1.ResourceCPU] = cpus
+		if cpus.Allocatable > 0 || (len(zone.Resources) == 0 && !l.hidden(topology.ResourceCPU)) {
+			zone.Resources[topology.ResourceCPU] = cpus
 		}
 		zones[i] = zone
 	}

@@ -13,7 +13,6 @@ import (
 	"strconv"
 	"strings"
 
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 
 	"github.com/nodeworks-operators/nodeworks/operators/numaresources/pkg/topology"
@@ -30,7 +29,7 @@ type Zone struct {
 	Distances map[int]int64
 	Sockets   []topology.Socket
 	// Memory has the bytes of all memory, hugepages included, and of each hugepage size.
-	Memory map[corev1.ResourceName]int64
+	Memory map[topology.ResourceName]int64
 }
 
 // Read returns the online NUMA nodes, sorted by ID. sys is the tree that is usually at /sys.
@@ -115,7 +114,7 @@ var (
 	hugePagesDir = regexp.MustCompile(`^hugepages-(\d+)kB$`)
 )
 
-func readMemory(sys fs.FS, dir string) (map[corev1.ResourceName]int64, error) {
+func readMemory(sys fs.FS, dir string) (map[topology.ResourceName]int64, error) {
 	file := path.Join(dir, "meminfo")
 	text, err := readText(sys, file)
 	if err != nil {
@@ -129,7 +128,7 @@ func readMemory(sys fs.FS, dir string) (map[corev1.ResourceName]int64, error) {
 	if err != nil {
 		return nil, err
 	}
-	memory := map[corev1.ResourceName]int64{corev1.ResourceMemory: total << 10}
+	memory := map[topology.ResourceName]int64{topology.ResourceMemory: total << 10}
 
 	// A zone without memory, or a kernel without hugepages, lacks the directory.
 	sizes, err := fs.ReadDir(sys, path.Join(dir, "hugepages"))
@@ -153,8 +152,8 @@ func readMemory(sys fs.FS, dir string) (map[corev1.ResourceName]int64, error) {
 }
 
 // HugePagesResource returns the resource name for pages of a size in bytes, such as hugepages-2Mi.
-func HugePagesResource(pageSize int64) corev1.ResourceName {
-	return corev1.ResourceName(corev1.ResourceHugePagesPrefix + resource.NewQuantity(pageSize, resource.BinarySI).String())
+func HugePagesResource(pageSize int64) topology.ResourceName {
+	return topology.ResourceName(topology.HugePagesPrefix + resource.NewQuantity(pageSize, resource.BinarySI).String())
 }
 
 func readText(sys fs.FS, file string) (string, error) {
