@@ -10,7 +10,10 @@ require (
 	k8s.io/apimachinery v0.37.2
 )
 
-require github.com/evanphx/json-patch v5.6.0+incompatible // indirect
+require (
+	github.com/evanphx/json-patch v5.6.0+incompatible // indirect
+	github.com/openshift/machine-config-operator v0.0.1-0.20230920141646-a9242bd852d3 // indirect
+)
 
 require (
 	cel.dev/expr v0.25.2 // indirect

@@ -16,6 +16,7 @@ import (
 
 	"github.com/nodeworks-operators/nodeworks/tools/bench/internal/exporter"
 	"github.com/nodeworks-operators/nodeworks/tools/bench/internal/kubescheduler"
+	"github.com/nodeworks-operators/nodeworks/tools/bench/internal/numaoperator"
 	"github.com/nodeworks-operators/nodeworks/tools/bench/internal/report"
 	"github.com/nodeworks-operators/nodeworks/tools/internal/pick"
 )
@@ -29,6 +30,7 @@ func allSuites(flags *flag.FlagSet) []report.Suite {
 	suites = append(suites, kubescheduler.BindingSuite(flags), kubescheduler.FleetSuite(flags))
 
 	suites = append(suites, exporter.Suite(flags))
+	suites = append(suites, numaoperator.Suite(flags))
 
 	// numa-scheduler
 

@@ -15,6 +15,7 @@ import (
 
 	"github.com/nodeworks-operators/nodeworks/shared/testenv"
 	"github.com/nodeworks-operators/nodeworks/tools/demo/internal/kubescheduler"
+	"github.com/nodeworks-operators/nodeworks/tools/demo/internal/numaresources"
 	"github.com/nodeworks-operators/nodeworks/tools/demo/internal/stage"
 	"github.com/nodeworks-operators/nodeworks/tools/internal/pick"
 )
@@ -23,10 +24,9 @@ func allChapters() []stage.Chapter {
 	var chapters []stage.Chapter
 	// machineset
 
-	// kube-scheduler
 	chapters = append(chapters, kubescheduler.Chapter())
 
-	// numaresources
+	chapters = append(chapters, numaresources.Chapter)
 
 	// numa-scheduler
 

@@ -55,7 +55,7 @@ func (in *inputs) configMapFor(instance *numav1.NUMAResourcesOperator, pool *poo
 		Data:       map[string]string{exporterconfig.FileName: string(config)},
 	}
 	if len(validation.IsValidLabelValue(pool.Name)) == 0 {
-		configMap.Labels[rte.PoolLabel] = pool.Name
+		configMap.Labels[topology.PoolLabel] = pool.Name
 	}
 	if in.kubeletCA != "" {
 		configMap.Data[rte.KubeletCAKey] = in.kubeletCA

@@ -75,8 +75,7 @@ func (p *poolPlan) requestPolicy(states []rte.ObjectState) error {
 		config.Annotations[causeAnnotation] = causeCustom
 	}
 	if existing, ok := states[i].Existing.(*mcfgv1.MachineConfig); ok {
-		// Whoever wrote it, it defines the same type, and any other byte would reboot the pool.
-		config.Spec = existing.Spec
+		config.Spec = existing.Spec // For render to print. The apply keeps it by itself.
 	}
 	if !p.MachineConfigPool.Spec.Paused {
 		p.machineConfig = config

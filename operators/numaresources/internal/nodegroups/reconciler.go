@@ -122,7 +122,12 @@ func (r *Reconciler) applyPool(ctx context.Context, p *pass, pool *poolPlan) err
 		if object == client.Object(pool.daemonSet) && pool.policyPending {
 			continue
 		}
-		result, err := r.Writer.Objects.Apply(ctx, object, operand.Options(p.instance, fromKubeletConfig)...)
+		options := operand.Options(p.instance, fromKubeletConfig)
+		if object == client.Object(pool.machineConfig) {
+			// Whoever wrote the policy, it defines the same type, and any other byte would reboot the pool.
+			options = append(options, objectstate.CreateOnly(objectstate.Path{"spec"}))
+		}
+		result, err := r.Writer.Objects.Apply(ctx, object, options...)
 		if apierrors.IsInvalid(err) {
 			return condition.Refuse(numav1.ReasonInvalidNodeGroups, "%w", err)
 		}

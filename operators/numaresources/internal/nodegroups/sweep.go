@@ -14,6 +14,7 @@ import (
 
 	"github.com/nodeworks-operators/nodeworks/operators/numaresources/internal/operand"
 	"github.com/nodeworks-operators/nodeworks/operators/numaresources/pkg/rte"
+	"github.com/nodeworks-operators/nodeworks/operators/numaresources/pkg/topology"
 )
 
 // exporterAnnotation marks the topologies of resource topology exporters, the stock one included.
@@ -74,7 +75,7 @@ func (r *Reconciler) sweep(ctx context.Context, published topologies, plan *Plan
 // answersFor reports whether a topology came from one of our DaemonSets, or from one that we took over.
 // A plan with no namespace stands for no resource, and then only our own mark counts.
 func (p *Plan) answersFor(report *nrtv1alpha2.NodeResourceTopology) bool {
-	if _, marked := report.Labels[rte.PoolLabel]; marked || p.namespace == "" {
+	if _, marked := report.Labels[topology.PoolLabel]; marked || p.namespace == "" {
 		return marked
 	}
 	if lease := leaseOf(report); lease.Namespace != "" {

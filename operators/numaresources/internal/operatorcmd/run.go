@@ -60,7 +60,7 @@ func (r *runner) run(ctx context.Context, kubeconfig string, out io.Writer) erro
 	if err != nil {
 		return err
 	}
-	watches, err := watch.New(mgr, env.Platform)
+	watches, err := watch.New(mgr, env.Platform, r.forwardPoolConditions)
 	if err != nil {
 		return err
 	}

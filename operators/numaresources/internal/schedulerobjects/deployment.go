@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/utils/ptr"
 
 	numav1 "github.com/nodeworks-operators/nodeworks/operators/numaresources/api/v1"
@@ -71,7 +72,7 @@ func deployment(in Input, config *corev1.ConfigMap) *appsv1.Deployment {
 		Spec: appsv1.DeploymentSpec{
 			Replicas: &in.Replicas,
 			Selector: selector,
-			Strategy: appsv1.DeploymentStrategy{Type: strategy(in.Running)},
+			Strategy: strategy(in.Running),
 			Template: corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: podLabels(), Annotations: annotations}, Spec: pod},
 		},
 	}
@@ -110,16 +111,19 @@ func amounts(cpu, memory string) corev1.ResourceList {
 
 // strategy keeps two schedulers from working under one name. The stock operator's single replica takes
 // no Lease, so it must be gone before its successor starts. Every other rollout overlaps safely.
-func strategy(running *appsv1.Deployment) appsv1.DeploymentStrategyType {
-	if running == nil {
-		return appsv1.RollingUpdateDeploymentStrategyType
+func strategy(running *appsv1.Deployment) appsv1.DeploymentStrategy {
+	if running != nil {
+		unelected := running.Spec.Template.Annotations[electsAnnotation] == "" && ptr.Deref(running.Spec.Replicas, 1) <= 1
+		beingReplaced := running.Spec.Strategy.Type == appsv1.RecreateDeploymentStrategyType && !RolledOut(running)
+		if unelected || beingReplaced {
+			return appsv1.DeploymentStrategy{Type: appsv1.RecreateDeploymentStrategyType}
+		}
 	}
-	unelected := running.Spec.Template.Annotations[electsAnnotation] == "" && ptr.Deref(running.Spec.Replicas, 1) <= 1
-	beingReplaced := running.Spec.Strategy.Type == appsv1.RecreateDeploymentStrategyType && !RolledOut(running)
-	if unelected || beingReplaced {
-		return appsv1.RecreateDeploymentStrategyType
+	// Left to the server's defaults these would have no owner, and no later apply could drop them for Recreate.
+	return appsv1.DeploymentStrategy{
+		Type:          appsv1.RollingUpdateDeploymentStrategyType,
+		RollingUpdate: &appsv1.RollingUpdateDeployment{MaxSurge: new(intstr.FromInt32(1)), MaxUnavailable: new(intstr.FromInt32(0))},
 	}
-	return appsv1.RollingUpdateDeploymentStrategyType
 }
 
 // RolledOut reports whether the Deployment has all the pods of its present template, and no others.

@@ -90,7 +90,7 @@ type Watches struct {
 }
 
 // New sets up the caches and events for a manager that was made with CacheOptions.
-func New(mgr manager.Manager, on platform.Platform) (*Watches, error) {
+func New(mgr manager.Manager, on platform.Platform, forwardPoolConditions bool) (*Watches, error) {
 	w := &Watches{
 		Cluster:   mgr.GetCache(),
 		Exporters: Controller{builder.ControllerManagedBy(mgr).Named(numav1.OperatorName), numav1.OperatorName},
@@ -109,7 +109,7 @@ func New(mgr manager.Manager, on platform.Platform) (*Watches, error) {
 		w.StockLeases = leases.Named(stock.LeaseName)
 	}
 	if on.HasOpenShiftAPIs() {
-		w.openShift(on)
+		w.openShift(on, forwardPoolConditions)
 	}
 	err := errors.Join(w.exporters(), w.scheduler())
 	return w, errors.Join(append(w.errs, err)...)
@@ -145,7 +145,7 @@ func (w *Watches) scheduler() error {
 	return err
 }
 
-func (w *Watches) openShift(on platform.Platform) {
+func (w *Watches) openShift(on platform.Platform, forwardPoolConditions bool) {
 	always := predicate.Funcs{}
 	w.optional(&configv1.ClusterOperator{}, optional.Config{Resource: "clusteroperators", Cache: cache.ByObject{Field: named(platform.VersionOperatorName)}},
 		always, w.Exporters, w.Scheduler)
@@ -154,7 +154,7 @@ func (w *Watches) openShift(on platform.Platform) {
 	w.optional(&securityv1.SecurityContextConstraints{}, optional.Config{Resource: "securitycontextconstraints"}, always, w.Exporters)
 	w.byName(&corev1.ConfigMap{}, byname.Config{Namespace: nodegroups.ManagedConfigNamespace, Names: []string{nodegroups.KubeletCAConfigMap}}, w.Exporters)
 	if on == platform.OpenShift {
-		w.optional(&mcfgv1.MachineConfigPool{}, optional.Config{Resource: "machineconfigpools"}, always, w.Exporters)
+		w.optional(&mcfgv1.MachineConfigPool{}, optional.Config{Resource: "machineconfigpools"}, poolChanged(forwardPoolConditions), w.Exporters)
 		w.optional(&mcfgv1.KubeletConfig{}, optional.Config{Resource: "kubeletconfigs"}, always, w.Exporters)
 		w.optional(&mcfgv1.MachineConfig{}, optional.Config{Resource: "machineconfigs", Cache: cache.ByObject{Transform: trimmed(trimMachineConfig)}},
 			predicate.NewPredicateFuncs(isLegacyPolicy), w.Exporters)

@@ -3,6 +3,7 @@ package rte
 import (
 	_ "embed"
 	"fmt"
+	"sync"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -13,11 +14,16 @@ import (
 //go:embed noderesourcetopologies.yaml
 var topologyCRD []byte
 
-// TopologyCRD returns the definition of NodeResourceTopology.
-func TopologyCRD() (*apiextensionsv1.CustomResourceDefinition, error) {
+var decodedTopologyCRD = sync.OnceValues(func() (*apiextensionsv1.CustomResourceDefinition, error) {
 	var crd apiextensionsv1.CustomResourceDefinition
 	if err := yaml.Unmarshal(topologyCRD, &crd); err != nil {
 		return nil, fmt.Errorf("decoding the NodeResourceTopology CRD: %w", err)
 	}
 	return &apiextensionsv1.CustomResourceDefinition{ObjectMeta: metav1.ObjectMeta{Name: crd.Name, Annotations: crd.Annotations}, Spec: crd.Spec}, nil
+})
+
+// TopologyCRD returns the definition of NodeResourceTopology.
+func TopologyCRD() (*apiextensionsv1.CustomResourceDefinition, error) {
+	crd, err := decodedTopologyCRD()
+	return crd.DeepCopy(), err
 }

@@ -21,8 +21,6 @@ const (
 	ContainerName = "resource-topology-exporter"
 	// InstanceLabel holds the name of the NUMAResourcesOperator on each pool's ConfigMap.
 	InstanceLabel = "numaresourcesoperator.nodetopology.openshift.io/name"
-	// PoolLabel holds the name of the pool on its ConfigMap.
-	PoolLabel = "nodegroup.nodetopology.openshift.io/machineconfigpool"
 	// NodePoolLabel holds the name of a HyperShift NodePool on its nodes and its kubelet settings.
 	NodePoolLabel = "hypershift.openshift.io/nodePool"
 )
