@@ -21,12 +21,16 @@ type search struct {
 	refusal *Refusal
 	// split are zones that the pod may have broken out of a memory group, even if it was then refused.
 	split zoneSet
+	// breach is the first way in which the pod can break into a group that is whole.
+	breach *Refusal
 }
 
 // An attempt is one path of a search.
 type attempt struct {
 	*state
 	*search
+	// byDistance is set on paths on which the kubelet prefers the closest zones.
+	byDistance bool
 	// kept is what sidecars and app containers have got.
 	kept []share
 	// reusable are the CPUs and devices of init containers that no later container has got.
@@ -48,11 +52,19 @@ func (s *search) admit(from *state) {
 	}
 	a := &attempt{state: from.clone(), search: s}
 	a.history.held, a.history.reusable = make(cpuSet, len(from.cpus)), make(cpuSet, len(from.cpus))
-	if from.scope != topology.ScopePod {
-		a.admitFrom(0, nil)
-		return
+	byDistance := []bool{from.prefersClosest == yes}
+	// With two zones there is only one set of several, and nothing to choose.
+	if from.prefersClosest == maybe && from.zones.Len() > 2 {
+		byDistance = append(byDistance, true)
 	}
-	branch(a, a.align(&s.pod.whole), func(a *attempt, chosen hint) { a.admitFrom(0, &chosen) })
+	branch(a, byDistance, func(a *attempt, byDistance bool) {
+		a.byDistance = byDistance
+		if a.scope == topology.ScopePod {
+			branch(a, a.align(&s.pod.whole), func(a *attempt, chosen hint) { a.admitFrom(0, &chosen) })
+		} else {
+			a.admitFrom(0, nil)
+		}
+	})
 }
 
 // branch continues an attempt once for each choice.

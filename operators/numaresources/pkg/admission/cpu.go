@@ -17,6 +17,7 @@ type cpuManager struct {
 	allocatable cpuSet
 	// strays are allocatable CPUs whose core has a reserved thread.
 	strays         cpuSet
+	guessedStrays  int64
 	threadsPerCore int64
 	fullCoresOnly  certainty
 	// socketsOf gives each zone's sockets if align-by-socket is on.
@@ -36,10 +37,7 @@ func newCPUManager(report *topology.Node) cpuManager {
 		fullCoresOnly:  judge(options.Enabled(topology.OptionFullPCPUsOnly), !report.Kubelet.OptionsKnown),
 	}
 	if c.layout == nil {
-		c.threadsPerCore = 2
-		if takesPartCores(report) {
-			c.fullCoresOnly = no
-		}
+		c.guessCores(report)
 		return c
 	}
 	var allocatable []int
@@ -64,15 +62,21 @@ func newCPUManager(report *topology.Node) cpuManager {
 	return c
 }
 
-// takesPartCores reports whether what pods hold proves that full-pcpus-only is off, or does not matter.
-func takesPartCores(report *topology.Node) bool {
-	var capacity, used int64
+// guessCores assumes two threads per core, unless an odd number of CPUs shows that there is one or that cores may be shared.
+func (c *cpuManager) guessCores(report *topology.Node) {
+	c.threadsPerCore = 2
+	var used int64
 	for _, zone := range report.Zones {
-		cpus := zone.Resources[topology.ResourceCPU]
-		capacity += cpus.Capacity
+		cpus := zone.Resources[corev1.ResourceCPU]
 		used += cpus.Allocatable - cpus.Available
+		c.guessedStrays += cpus.Allocatable % 2
+		if cpus.Capacity%2 != 0 {
+			c.threadsPerCore = 1
+		}
 	}
-	return capacity%2 != 0 || used%2 != 0
+	if used%2 != 0 || c.threadsPerCore == 1 {
+		c.threadsPerCore, c.guessedStrays = 1, 0
+	}
 }
 
 func (c *cpuManager) sockets(zones zoneSet) zoneSet {
@@ -167,7 +171,7 @@ func (a *attempt) coresSuffice(n need) certainty {
 	if fullCoresOnly == no {
 		return yes
 	}
-	var strays Range
+	strays := Range{Max: a.cpu.guessedStrays}
 	for i, threads := range a.cpu.strays {
 		switch {
 		case threads == 0:

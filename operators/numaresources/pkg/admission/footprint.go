@@ -57,6 +57,23 @@ func (m *Machine) Shown(pod *topology.Pod) Footprint {
 	return f
 }
 
+// Anywhere returns the footprint of a pod of which nothing is known but what it asks for.
+func (m *Machine) Anywhere(pod *Pod) Footprint {
+	return m.anywhere(pod, func(*container, need) bool { return true })
+}
+
+func (m *Machine) anywhere(pod *Pod, include func(*container, need) bool) Footprint {
+	f := Footprint{ungrouped: true}
+	for i := range pod.containers {
+		for _, n := range m.needs(&pod.containers[i]) {
+			if include(&pod.containers[i], n) {
+				f.shares = append(f.shares, share{n.name, n.binsIn(n.zones), Range{Max: n.amount}})
+			}
+		}
+	}
+	return f
+}
+
 // Complete reports whether the exporter shows all that a pod's sidecars and app containers ask for,
 // and they ask for something. The kubelet has then finished admitting it.
 func (m *Machine) Complete(pod *Pod, shown *topology.Pod) bool {
@@ -82,7 +99,8 @@ func (m *Machine) Complete(pod *Pod, shown *topology.Pod) bool {
 
 // Used returns what is taken according to a report that has only the sum for each zone, as the stock exporter's does.
 // Of the pods that it counts, those that are leaving may have let go, in whichever zone they were.
-func (m *Machine) Used(report *topology.Node, staying, leaving []*Pod) Footprint {
+// Spanned says that some zones may be in a memory group.
+func (m *Machine) Used(report *topology.Node, leaving []*Pod, spanned bool) Footprint {
 	released := map[corev1.ResourceName]int64{}
 	for _, pod := range leaving {
 		for _, c := range pod.containers {
@@ -91,36 +109,44 @@ func (m *Machine) Used(report *topology.Node, staying, leaving []*Pod) Footprint
 			}
 		}
 	}
-	f := Footprint{ungrouped: slices.ContainsFunc(staying, m.maySpan) || slices.ContainsFunc(leaving, m.maySpan)}
+	f := Footprint{ungrouped: spanned}
 	for _, zone := range report.Zones {
 		for _, r := range m.resources {
-			if used := zone.Resources[topology.ResourceName(r.name)].Allocatable - zone.Resources[topology.ResourceName(r.name)].Available; used > 0 {
-				f.shares = append(f.shares, share{r.name, only(zone.ID), Range{max(0, used-released[r.name]), used}})
+			if used := zone.Resources[r.name].Allocatable - zone.Resources[r.name].Available; used > 0 {
+				sh := share{r.name, only(zone.ID), Range{max(0, used-released[r.name]), used}}
+				if f.ungrouped && r.manager == byMemoryManager {
+					// Memory on several zones is subtracted from each in full.
+					sh.Min = 0
+				}
+				f.shares = append(f.shares, sh)
 			}
 		}
 	}
 	return f
 }
 
-// maySpan reports whether the pod's memory can be pinned to several zones.
-func (m *Machine) maySpan(pod *Pod) bool {
+// MaySpan reports whether the pod can begin a memory group.
+func (m *Machine) MaySpan(pod *Pod) bool {
 	if m.policy == topology.PolicySingleNUMANode {
 		return false
 	}
-	for i := range pod.containers {
-		c := &pod.containers[i]
-		if m.scope == topology.ScopePod {
-			c = &pod.whole
+	return slices.ContainsFunc(m.aligned(pod), func(c container) bool {
+		needs := m.needs(&c)
+		_, memory := splitMemory(needs)
+		if m.policy != topology.PolicyBestEffort {
+			needs = memory
 		}
-		for _, n := range m.needs(c) {
-			for id := range n.zones.All() {
-				if n.bins[id].allocatable < n.amount {
-					return true
-				}
+		var holding zoneSet
+		for id := range m.zones.All() {
+			// Best-effort follows devices across zones, wherever others have left some.
+			if !slices.ContainsFunc(needs, func(n need) bool {
+				return n.bins[id].allocatable < n.amount || n.manager == byDeviceManager && n.amount > 1
+			}) {
+				holding |= only(id)
 			}
 		}
-	}
-	return false
+		return memory != nil && (holding == 0 || holding != m.zones && m.policy != topology.PolicyRestricted)
+	})
 }
 
 // stateOf returns the state in which just these footprints are taken. Zones in split may have been broken out of their memory group.
@@ -131,11 +157,12 @@ func (m *Machine) stateOf(held []Footprint, split zoneSet) *state {
 	for _, f := range held {
 		s.hold(f)
 		for _, sh := range f.shares {
-			if sh.resource == corev1.ResourceMemory {
+			switch {
+			case sh.resource != corev1.ResourceMemory:
+			case f.ungrouped:
+				ungrouped |= sh.bins
+			default:
 				memory = append(memory, sh)
-				if f.ungrouped {
-					ungrouped |= sh.bins
-				}
 			}
 		}
 	}
@@ -144,7 +171,7 @@ func (m *Machine) stateOf(held []Footprint, split zoneSet) *state {
 	slices.SortFunc(memory, func(a, b share) int { return rank(a) - rank(b) })
 	s.groupBy(memory)
 	for id := range ungrouped.All() {
-		s.groups[id].unknown = true
+		s.groups[id].alone, s.groups[id].unknown = true, m.policy != topology.PolicySingleNUMANode
 	}
 	s.maySplit(split)
 	return s
@@ -156,4 +183,9 @@ func (s *state) maySplit(zones zoneSet) {
 			g.alone = true
 		}
 	}
+}
+
+// Shows reports whether the kubelet lists anything that it gives the pod. It does not for plain init containers.
+func (m *Machine) Shows(pod *Pod) bool {
+	return slices.ContainsFunc(pod.containers, func(c container) bool { return c.kind != initContainer && m.concerns(&c) })
 }

@@ -163,7 +163,7 @@ func (a *attempt) preferredHints(providers []provider) (hints []hint, found cert
 		return agreed != yes
 	}
 	for size := narrowest; size <= widest && found != yes; size++ {
-		if a.distances == nil {
+		if !a.byDistance {
 			a.budget.subsets(candidates, size)(consider)
 		} else {
 			slices.Values(slices.SortedFunc(a.budget.subsets(candidates, size), a.compareSameSize))(consider)
@@ -173,17 +173,18 @@ func (a *attempt) preferredHints(providers []provider) (hints []hint, found cert
 }
 
 // compareSameSize puts the better of two sets of one size first.
-func (m *Machine) compareSameSize(x, y zoneSet) int {
-	return cmp.Or(cmp.Compare(m.distanceWithin(x), m.distanceWithin(y)), cmp.Compare(x, y))
+func (a *attempt) compareSameSize(x, y zoneSet) int {
+	if !a.byDistance {
+		return cmp.Compare(x, y)
+	}
+	return cmp.Or(cmp.Compare(a.distanceWithin(x), a.distanceWithin(y)), cmp.Compare(x, y))
 }
 
 func (m *Machine) distanceWithin(zones zoneSet) int64 {
 	var sum int64
-	if m.distances != nil {
-		for from := range zones.All() {
-			for to := range zones.All() {
-				sum += m.distances[from][to]
-			}
+	for from := range zones.All() {
+		for to := range zones.All() {
+			sum += m.distances[from][to]
 		}
 	}
 	return sum

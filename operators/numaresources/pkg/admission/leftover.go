@@ -32,20 +32,10 @@ func (m *Machine) Leftover(pod *Pod, shown *topology.Pod) Leftover {
 	if len(s.admitted) > 0 && !s.budget.spent() {
 		return m.hullOf(s.admitted)
 	}
-	var left Leftover
-	for i := range pod.containers {
-		if c := &pod.containers[i]; c.kind == initContainer {
-			for _, n := range m.needs(c) {
-				part := &left.Lasting
-				if n.manager == byMemoryManager {
-					part = &left.Starting
-					part.ungrouped = true
-				}
-				part.shares = append(part.shares, share{n.name, n.binsIn(n.zones), Range{Max: n.amount}})
-			}
-		}
+	return Leftover{
+		Lasting:  m.anywhere(pod, func(c *container, n need) bool { return c.kind == initContainer && n.manager != byMemoryManager }),
+		Starting: m.anywhere(pod, func(c *container, n need) bool { return c.kind == initContainer && n.manager == byMemoryManager }),
 	}
-	return left
 }
 
 // Leftover works out the leftover of a pod that the kubelet admitted while it was in this state,

@@ -18,8 +18,9 @@ type Machine struct {
 	policy topology.Policy
 	scope  topology.Scope
 	zones  zoneSet
-	// distances is set only if the kubelet prefers the closest zones.
-	distances map[int]map[int]int64
+	// prefersClosest is the option prefer-closest-numa-nodes.
+	prefersClosest certainty
+	distances      map[int]map[int]int64
 	// resources are those that the kubelet aligns, sorted by name.
 	resources []stock
 	// bins counts the bins of all resources.
@@ -80,7 +81,8 @@ func NewMachine(report *topology.Node, status *corev1.NodeStatus) (*Machine, err
 			}
 		}
 	}
-	if settings.TopologyManagerPolicyOptions.Enabled(topology.OptionPreferClosestNUMANodes) && m.policy != topology.PolicySingleNUMANode {
+	if m.policy == topology.PolicyRestricted || m.policy == topology.PolicyBestEffort {
+		m.prefersClosest = judge(settings.TopologyManagerPolicyOptions.Enabled(topology.OptionPreferClosestNUMANodes), !report.Kubelet.OptionsKnown)
 		m.distances = map[int]map[int]int64{}
 		for _, zone := range report.Zones {
 			m.distances[zone.ID] = zone.Distances
@@ -157,6 +159,14 @@ func (m *Machine) concerns(c *container) bool {
 }
 
 func (m *Machine) cannotModel(pod *Pod) bool { return pod.podLevel && m.pinsPods }
+
+// aligned returns what the topology manager aligns as one: each container, or the pod.
+func (m *Machine) aligned(pod *Pod) []container {
+	if m.scope == topology.ScopePod && m.policy != topology.PolicyNone {
+		return []container{pod.whole}
+	}
+	return pod.containers
+}
 
 // find returns nil for a resource that the kubelet does not align.
 func (m *Machine) find(name corev1.ResourceName) *stock {

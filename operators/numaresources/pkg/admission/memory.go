@@ -134,7 +134,10 @@ func (a *attempt) memoryZones(c *container, needs []need, chosen hint) []zoneSet
 // allocateMemory pins a container's memory and hugepages to a set of zones.
 func (a *attempt) allocateMemory(c *container, needs []need, zones zoneSet) {
 	if zones.Len() == 1 && a.serves(zones) != yes {
-		a.search.split |= zones
+		a.split |= zones
+		if !a.groups[lowest(zones)].alone && a.breach == nil {
+			a.breach = &Refusal{refusal: refusal{container: c, cause: breaksGroup, needs: needs}, at: a.clone()}
+		}
 	}
 	a.group(zones, true)
 	for _, n := range needs {

@@ -60,6 +60,9 @@ const (
 	Refused Verdict = "Refused"
 	// Uncertain means that the answer depends on something that cannot be known, or not yet.
 	Uncertain Verdict = "Uncertain"
+	// Harmful means that the kubelet admits the pod, but can pin it to one zone of a memory group.
+	// It then credits what the group's pods release to the wrong zone, and loses memory for good.
+	Harmful Verdict = "Harmful"
 )
 
 // Prediction is the model's answer for one pod on one node.
@@ -97,6 +100,8 @@ func (n *Node) Predict(pod *Pod) Prediction {
 		return Prediction{Verdict: Uncertain, Refusal: s.refusal}
 	case s.refusal != nil:
 		return Prediction{Verdict: Refused, Refusal: s.refusal}
+	case s.breach != nil:
+		return Prediction{Verdict: Harmful, Refusal: s.breach}
 	case len(n.arriving) > 0 && !n.safeInAnyOrder(pod):
 		return uncertain(pod, racing)
 	}

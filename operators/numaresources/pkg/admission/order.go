@@ -8,7 +8,7 @@ import (
 // The kubelet admits pods in the order in which it learns of them, which need not be the order in which
 // they were scheduled. An outlook is what can happen over all orders.
 type outlook struct {
-	// atRisk tells, for each kind of arrival, whether some order can end in its refusal.
+	// atRisk tells, for each kind of arrival, whether some order can end in its refusal, or in harm.
 	atRisk []bool
 	split  zoneSet
 	// undecided is set if not all orders could be followed.
@@ -83,8 +83,8 @@ func (e *explorer) from(current *state) {
 		for _, a := range s.admitted {
 			e.from(current.after(a, kind.Doubtful))
 		}
+		e.atRisk[i] = e.atRisk[i] || s.refusal != nil || s.breach != nil
 		if s.refusal != nil {
-			e.atRisk[i] = true
 			refused := current.clone()
 			refused.maySplit(s.split)
 			e.from(refused)

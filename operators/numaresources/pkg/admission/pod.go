@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"unique"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -27,7 +28,7 @@ type Pod struct {
 }
 
 // Shape is equal for pods that every node treats alike.
-type Shape string
+type Shape = unique.Handle[string]
 
 type containerKind string
 
@@ -76,7 +77,7 @@ func NewPod(pod *corev1.Pod) *Pod {
 	for _, c := range p.containers {
 		fmt.Fprint(&shape, ";", c)
 	}
-	p.shape = Shape(shape.String())
+	p.shape = unique.Make(shape.String())
 	return p
 }
 

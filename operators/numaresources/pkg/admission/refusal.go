@@ -15,6 +15,7 @@ const (
 	unaligned cause = iota
 	exhausted
 	grouped
+	breaksGroup
 	partCore
 	splitByte
 	noPages
@@ -53,6 +54,8 @@ func (r *Refusal) reason() string {
 	switch r.cause {
 	case partCore:
 		return r.partCore()
+	case breaksGroup:
+		return "the kubelet would pin it to one zone of a memory group, and lose track of free memory: " + r.describe(r.needs[len(r.needs)-1])
 	case splitByte:
 		return "the memory manager takes only whole numbers of bytes"
 	case noPages:

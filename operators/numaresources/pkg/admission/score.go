@@ -2,8 +2,6 @@ package admission
 
 import (
 	corev1 "k8s.io/api/core/v1"
-
-	"github.com/nodeworks-operators/nodeworks/operators/numaresources/pkg/topology"
 )
 
 // MaxScore is the best score.
@@ -20,10 +18,7 @@ type Demand struct {
 // Only resources that the kubelet pins count, and a pod with none gets MaxScore.
 func (n *Node) Score(pod *Pod, rate func([]Demand) int64) int64 {
 	s := n.expected()
-	parts := pod.containers
-	if s.scope == topology.ScopePod {
-		parts = []container{pod.whole}
-	}
+	parts := s.aligned(pod)
 	var sum, rated int64
 	var demands []Demand
 	for i := range parts {

@@ -140,7 +140,7 @@ type spread struct {
 }
 
 func (sp spread) bin(i int) Range {
-	if sp.bins == nil {
+	if len(sp.bins) == 0 {
 		return Range{}
 	}
 	return sp.bins[i]
