@@ -1,0 +1,17 @@
+// Command numa-scheduler is kube-scheduler with a plugin that predicts the kubelet's NUMA admission.
+package main
+
+import (
+	"os"
+
+	"k8s.io/component-base/cli"
+	_ "k8s.io/component-base/logs/json/register"          // --logging-format=json
+	_ "k8s.io/component-base/metrics/prometheus/clientgo" // the client's metrics, as kube-scheduler has them
+	_ "k8s.io/component-base/metrics/prometheus/version"  // likewise
+
+	"github.com/nodeworks-operators/nodeworks/operators/numaresources/internal/numascheduler/command"
+)
+
+func main() {
+	os.Exit(cli.Run(command.New()))
+}
