@@ -5,6 +5,7 @@ go 1.26.6
 require (
 	github.com/go-logr/logr v1.4.4
 	github.com/nodeworks-operators/nodeworks/operators/kube-scheduler v0.0.0-00010101000000-000000000000
+	github.com/nodeworks-operators/nodeworks/operators/machineset v0.0.0-00010101000000-000000000000
 	github.com/nodeworks-operators/nodeworks/operators/numaresources v0.0.0-00010101000000-000000000000
 	github.com/nodeworks-operators/nodeworks/shared v0.0.0
 	k8s.io/apimachinery v0.37.2
@@ -16,6 +17,7 @@ require (
 	github.com/openshift/library-go v0.0.0-20260213153706-03f1709971c5 // indirect
 	github.com/openshift/machine-config-operator v0.0.1-0.20230920141646-a9242bd852d3 // indirect
 	go.opentelemetry.io/otel/sdk/metric v1.47.0 // indirect
+	gomodules.xyz/jsonpatch/v2 v2.5.0 // indirect
 	k8s.io/kubernetes v1.37.2 // indirect
 )
 

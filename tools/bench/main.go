@@ -16,6 +16,7 @@ import (
 
 	"github.com/nodeworks-operators/nodeworks/tools/bench/internal/exporter"
 	"github.com/nodeworks-operators/nodeworks/tools/bench/internal/kubescheduler"
+	"github.com/nodeworks-operators/nodeworks/tools/bench/internal/machineset"
 	"github.com/nodeworks-operators/nodeworks/tools/bench/internal/numaoperator"
 	"github.com/nodeworks-operators/nodeworks/tools/bench/internal/report"
 	"github.com/nodeworks-operators/nodeworks/tools/internal/pick"
@@ -23,18 +24,13 @@ import (
 
 // allSuites lets each suite add its own flags.
 func allSuites(flags *flag.FlagSet) []report.Suite {
-	var suites []report.Suite
-	// machineset
-
-	// kube-scheduler
-	suites = append(suites, kubescheduler.BindingSuite(flags), kubescheduler.FleetSuite(flags))
-
-	suites = append(suites, exporter.Suite(flags))
-	suites = append(suites, numaoperator.Suite(flags))
-
-	// numa-scheduler
-
-	return suites
+	return []report.Suite{
+		machineset.Suite(flags),
+		kubescheduler.BindingSuite(flags),
+		kubescheduler.FleetSuite(flags),
+		numaoperator.Suite(flags),
+		exporter.Suite(flags),
+	}
 }
 
 func main() {

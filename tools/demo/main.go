@@ -15,22 +15,14 @@ import (
 
 	"github.com/nodeworks-operators/nodeworks/shared/testenv"
 	"github.com/nodeworks-operators/nodeworks/tools/demo/internal/kubescheduler"
+	"github.com/nodeworks-operators/nodeworks/tools/demo/internal/machineset"
 	"github.com/nodeworks-operators/nodeworks/tools/demo/internal/numaresources"
 	"github.com/nodeworks-operators/nodeworks/tools/demo/internal/stage"
 	"github.com/nodeworks-operators/nodeworks/tools/internal/pick"
 )
 
 func allChapters() []stage.Chapter {
-	var chapters []stage.Chapter
-	// machineset
-
-	chapters = append(chapters, kubescheduler.Chapter())
-
-	chapters = append(chapters, numaresources.Chapter)
-
-	// numa-scheduler
-
-	return chapters
+	return []stage.Chapter{machineset.Chapter(), kubescheduler.Chapter(), numaresources.Chapter()}
 }
 
 func main() {

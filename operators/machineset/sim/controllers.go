@@ -33,6 +33,11 @@ func OperatorConfig(ctx context.Context, cluster *testenv.Cluster) (*rest.Config
 	return cluster.ServiceAccountConfig(ctx, OperatorNamespace, OperatorName)
 }
 
+// StockConfig acts for the stock controller. Its RBAC is not ours to ship, so it may do anything.
+func StockConfig(_ context.Context, cluster *testenv.Cluster) (*rest.Config, error) {
+	return cluster.Config, nil
+}
+
 // Ours is the built operator. It listens on no port unless args say so.
 func Ours(cluster *testenv.Cluster, config *rest.Config, args ...string) (testenv.Command, error) {
 	kubeconfig, err := cluster.WriteKubeconfig(config, OperatorNamespace)

@@ -1,21 +1,25 @@
 package podrunner
 
 import (
+	"cmp"
 	"fmt"
 	"net"
 	"os"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/intstr"
 	"sigs.k8s.io/yaml"
 
 	"github.com/nodeworks-operators/nodeworks/shared/cli"
 )
 
-// Operator is the Program of a binary built on package operator. Where the pod does not say where to
-// serve metrics and probes, it maps the default ports.
+// Operator is the Program of a binary built on package operator. Unless the pod's environment says where
+// to serve metrics and probes, it maps the container's ports named metrics and health, or else the default ones.
 func Operator(path string) Program {
 	return Program{Path: path, Prepare: func(launch *Launch) error {
-		for flag, port := range map[string]int32{"metrics-bind-address": 8080, "health-addr": 8081} {
+		named := func(name string) int32 { return portNumber(launch.container.spec, intstr.FromString(name)) }
+		ports := map[string]int32{"metrics-bind-address": cmp.Or(named("metrics"), 8080), "health-addr": cmp.Or(named("health"), 8081)}
+		for flag, port := range ports {
 			address, err := launch.Address(port)
 			if err != nil {
 				return err

@@ -3,7 +3,6 @@ package podrunner_test
 import (
 	"context"
 	"encoding/json"
-	"io"
 	"net/http"
 	"net/url"
 	"os"
@@ -95,14 +94,9 @@ func (f *fixture) start(spec string) *podrunner.Pod {
 }
 
 func (f *fixture) fetch(address string) string {
-	request, err := http.NewRequestWithContext(f.ctx, http.MethodGet, address, http.NoBody)
+	page, err := testenv.Get(f.ctx, address, "")
 	f.Expect(err).NotTo(HaveOccurred())
-	response, err := http.DefaultClient.Do(request)
-	f.Expect(err).NotTo(HaveOccurred())
-	defer response.Body.Close()
-	body, err := io.ReadAll(response.Body)
-	f.Expect(err).NotTo(HaveOccurred())
-	return string(body)
+	return page
 }
 
 func (f *fixture) viewOf(pod *podrunner.Pod) func(string) string {

@@ -3,8 +3,6 @@ package acceptance_test
 import (
 	"context"
 	"crypto/tls"
-	"io"
-	"net/http"
 	"testing"
 
 	. "github.com/onsi/gomega"
@@ -20,6 +18,7 @@ import (
 	"github.com/nodeworks-operators/nodeworks/operators/kube-scheduler/internal/hosted"
 	"github.com/nodeworks-operators/nodeworks/operators/kube-scheduler/pkg/scheduler"
 	"github.com/nodeworks-operators/nodeworks/operators/kube-scheduler/sim"
+	"github.com/nodeworks-operators/nodeworks/shared/testenv"
 	"github.com/nodeworks-operators/nodeworks/shared/testenv/podrunner"
 )
 
@@ -113,20 +112,10 @@ func adminTLS() (*tls.Config, error) {
 }
 
 // get asks a scheduler for one of its pages.
-func get(ctx context.Context, pod *podrunner.Pod, path string) (code int, body string, err error) {
+func get(ctx context.Context, pod *podrunner.Pod, path string) (string, error) {
 	config, err := adminTLS()
 	if err != nil {
-		return 0, "", err
+		return "", err
 	}
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "https://"+pod.Address(scheduler.Port)+path, http.NoBody)
-	if err != nil {
-		return 0, "", err
-	}
-	response, err := (&http.Transport{TLSClientConfig: config, DisableKeepAlives: true}).RoundTrip(request)
-	if err != nil {
-		return 0, "", err
-	}
-	defer response.Body.Close()
-	content, err := io.ReadAll(response.Body)
-	return response.StatusCode, string(content), err
+	return testenv.GetOver(ctx, config, "https://"+pod.Address(scheduler.Port)+path, "")
 }

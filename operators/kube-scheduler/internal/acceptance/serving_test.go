@@ -3,7 +3,6 @@ package acceptance_test
 import (
 	"crypto/tls"
 	"encoding/json"
-	"net/http"
 	"testing"
 
 	. "github.com/onsi/gomega"
@@ -16,7 +15,7 @@ import (
 
 // running returns the configuration that the scheduler says it has.
 func (f *fixture) running() schedulerv1.KubeSchedulerConfiguration {
-	_, body, err := get(f.t.Context(), f.pods(secondary)[0], "/configz")
+	body, err := get(f.t.Context(), f.pods(secondary)[0], "/configz")
 	f.Expect(err).NotTo(HaveOccurred())
 	var page struct {
 		Config schedulerv1.KubeSchedulerConfiguration `json:"componentconfig"`
@@ -77,14 +76,14 @@ func TestEachPresetAndTLSProfileIsServed(t *testing.T) {
 
 func TestFault02TheSchedulerStopsServingProfiles(t *testing.T) {
 	f := setup(t, hyperv1.SingleReplica, spec{})
-	pprof := func() (int, error) {
-		code, _, err := get(t.Context(), f.pods(secondary)[0], "/debug/pprof/")
-		return code, err
+	pprof := func() error {
+		_, err := get(t.Context(), f.pods(secondary)[0], "/debug/pprof/")
+		return err
 	}
 	f.awaitReason(v1alpha1.ReasonAsExpected)
-	f.Expect(pprof()).To(Equal(http.StatusOK))
+	f.Expect(pprof()).To(Succeed())
 	f.rollOut(f.plane, `{"metadata": {"annotations": {"hypershift.openshift.io/disable-profiling": "kube-scheduler"}}}`)
-	f.Expect(pprof()).To(Equal(http.StatusNotFound))
+	f.Expect(pprof()).To(MatchError(ContainSubstring("404 Not Found")))
 }
 
 func TestFault04APlainImageStarts(t *testing.T) {

@@ -25,7 +25,7 @@ var packingTakeover = spec{Mode: v1alpha1.Takeover, Profiles: []v1alpha1.Profile
 // leaders returns those of the pods that say they lead.
 func leaders(ctx context.Context, pods []*podrunner.Pod) []*podrunner.Pod {
 	return slices.DeleteFunc(slices.Clone(pods), func(pod *podrunner.Pod) bool {
-		_, metrics, _ := get(ctx, pod, "/metrics") // A pod that does not answer does not schedule.
+		metrics, _ := get(ctx, pod, "/metrics") // A pod that does not answer does not schedule.
 		return !strings.Contains(metrics, `leader_election_master_status{name="kube-scheduler"} 1`)
 	})
 }

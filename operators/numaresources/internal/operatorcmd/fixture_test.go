@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"io"
-	"net/http"
 	"os"
 	"reflect"
 	"slices"
@@ -132,14 +130,8 @@ func operatorCommand(g Gomega, args ...string) testenv.Command {
 
 // metric adds up the samples whose line starts with prefix.
 func (f *fixture) metric(prefix string) (sum float64, err error) {
-	request, _ := http.NewRequestWithContext(f.ctx, http.MethodGet, "http://"+f.metrics+"/metrics", nil)
-	response, err := http.DefaultClient.Do(request)
-	if err != nil {
-		return 0, err
-	}
-	defer response.Body.Close()
-	text, err := io.ReadAll(response.Body)
-	for line := range strings.Lines(string(text)) {
+	text, err := testenv.Get(f.ctx, "http://"+f.metrics+"/metrics", "")
+	for line := range strings.Lines(text) {
 		if fields := strings.Fields(line); strings.HasPrefix(line, prefix) {
 			value, _ := strconv.ParseFloat(fields[len(fields)-1], 64)
 			sum += value

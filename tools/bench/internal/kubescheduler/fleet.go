@@ -23,6 +23,7 @@ import (
 	"github.com/nodeworks-operators/nodeworks/shared/hcp"
 	"github.com/nodeworks-operators/nodeworks/shared/testenv"
 	"github.com/nodeworks-operators/nodeworks/shared/testenv/faultproxy"
+	"github.com/nodeworks-operators/nodeworks/tools/bench/internal/parallel"
 	"github.com/nodeworks-operators/nodeworks/tools/bench/internal/report"
 )
 
@@ -46,7 +47,7 @@ func FleetSuite(flags *flag.FlagSet) report.Suite {
 			if f.credentials, err = sim.NewCredentials(m.Cluster); err != nil {
 				return err
 			}
-			if err := each(ctx, 0, *unrelated, f.addUnrelated); err != nil {
+			if err := parallel.Each(ctx, 0, *unrelated, f.addUnrelated); err != nil {
 				return err
 			}
 			if err := f.measure(ctx, smallFleet); err != nil || *clusters <= smallFleet {
@@ -78,7 +79,7 @@ func (f *fleet) addUnrelated(ctx context.Context, i int) error {
 
 // measure grows the fleet, then starts an operator and keeps it until all is measured.
 func (f *fleet) measure(ctx context.Context, size int) error {
-	if err := each(ctx, f.size, size, func(ctx context.Context, i int) error {
+	if err := parallel.Each(ctx, f.size, size, func(ctx context.Context, i int) error {
 		return f.optIn(ctx, namespaceOf(i), f.credentials, v1alpha1.HostedSchedulerSpec{})
 	}); err != nil {
 		return err
@@ -93,7 +94,7 @@ func (f *fleet) measure(ctx context.Context, size int) error {
 		return fmt.Errorf("%w\n%s", err, operator.Tail())
 	}
 	f.add("start until every scheduler is written", report.Seconds(time.Since(began)).Text, "", false)
-	if err := errors.Join(each(ctx, 0, size, f.reportPodsReady), f.awaitAll(ctx, v1alpha1.ConditionReady)); err != nil {
+	if err := errors.Join(parallel.Each(ctx, 0, size, f.reportPodsReady), f.awaitAll(ctx, v1alpha1.ConditionReady)); err != nil {
 		return err
 	}
 	if err := errors.Join(f.measureRest(ctx), f.measureEdits(ctx)); err != nil {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 
-	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -71,12 +70,3 @@ func (m *management) optIn(ctx context.Context, namespace string, credentials si
 	return m.Client.Create(ctx, &v1alpha1.HostedScheduler{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: "cluster"}, Spec: spec})
 }
 
-// each calls do for every number from first up to end, several at a time.
-func each(ctx context.Context, first, end int, do func(context.Context, int) error) error {
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(16)
-	for i := first; i < end && ctx.Err() == nil; i++ {
-		group.Go(func() error { return do(ctx, i) })
-	}
-	return group.Wait()
-}

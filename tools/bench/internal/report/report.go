@@ -2,6 +2,7 @@
 package report
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -80,4 +81,9 @@ func (t *Table) Print(out io.Writer, peer string) error {
 		fmt.Fprintf(columns, "%s\t%s\t%s\t%s\t%s\t%s\n", row.Work, row.Peer, row.Ours, row.Ratio, row.Target, verdict)
 	}
 	return columns.Flush()
+}
+
+// Median returns the middle one of several measurements.
+func Median[T cmp.Ordered](values []T) T {
+	return slices.Sorted(slices.Values(values))[len(values)/2]
 }

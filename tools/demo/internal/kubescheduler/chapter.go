@@ -36,12 +36,7 @@ func Chapter() stage.Chapter {
 		AddToScheme: sim.Kinds,
 		Run: func(ctx context.Context, s *stage.Stage) error {
 			c := &chapter{Stage: s, object: &v1alpha1.HostedScheduler{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: "cluster"}}}
-			for _, step := range []func(context.Context) error{c.startHostedCluster, c.install, c.optIn, c.switchProfile, c.refuseBadInput} {
-				if err := step(ctx); err != nil {
-					return err
-				}
-			}
-			return nil
+			return stage.InOrder(ctx, c.startHostedCluster, c.install, c.optIn, c.switchProfile, c.refuseBadInput)
 		},
 	}
 }

@@ -3,14 +3,10 @@ package kubescheduler
 import (
 	"context"
 	"errors"
-	"time"
 
 	hyperv1 "github.com/openshift/hypershift/api/hypershift/v1beta1"
-	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/wait"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodeworks-operators/nodeworks/operators/kube-scheduler/sim"
 	"github.com/nodeworks-operators/nodeworks/shared/testenv"
@@ -63,16 +59,8 @@ func (c *chapter) addNode(ctx context.Context) error {
 	node := sim.NewNode(managementNode, "")
 	delete(node.Labels, corev1.LabelTopologyZone)
 	node.Spec.Taints = []corev1.Taint{{Key: "hypershift.openshift.io/control-plane", Value: "true", Effect: corev1.TaintEffectNoSchedule}}
-	lease := &coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{Namespace: corev1.NamespaceNodeLease, Name: managementNode}}
-	if err := errors.Join(c.Client.Create(ctx, lease), c.Client.Create(ctx, node)); err != nil {
-		return err
-	}
-	go wait.UntilWithContext(ctx, func(ctx context.Context) {
-		before := client.MergeFrom(lease.DeepCopy())
-		lease.Spec.RenewTime = new(metav1.NowMicro())
-		_ = c.Client.Patch(ctx, lease, before) // The next beat makes up for a lost one.
-	}, 10*time.Second)
-	return nil
+	go testenv.Heartbeat(ctx, c.Client, managementNode)
+	return c.Client.Create(ctx, node)
 }
 
 func (c *chapter) install(ctx context.Context) error {

@@ -57,6 +57,27 @@ func (s *Stage) Defer(cleanup func() error) {
 	s.cleanups = append(s.cleanups, cleanup)
 }
 
+// Background runs a stand-in until the end of the demo.
+func (s *Stage) Background(ctx context.Context, run func(context.Context) error) {
+	ctx, cancel := context.WithCancel(ctx)
+	ended := make(chan error, 1)
+	go func() { ended <- run(ctx) }()
+	s.Defer(func() error {
+		cancel()
+		return <-ended
+	})
+}
+
+// InOrder runs a chapter's steps, up to the first that fails.
+func InOrder(ctx context.Context, steps ...func(context.Context) error) error {
+	for _, step := range steps {
+		if err := step(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // Close runs the clean-ups, the last first, and stops the cluster.
 func (s *Stage) Close() error {
 	var errs []error

@@ -1,0 +1,146 @@
+package machineset
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+	"time"
+
+	machinev1 "github.com/openshift/api/machine/v1beta1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/nodeworks-operators/nodeworks/operators/machineset/sim"
+	"github.com/nodeworks-operators/nodeworks/shared/testenv"
+	"github.com/nodeworks-operators/nodeworks/shared/testenv/faultproxy"
+	"github.com/nodeworks-operators/nodeworks/tools/bench/internal/parallel"
+)
+
+// contender is one of the two controllers.
+type contender struct {
+	command func(*testenv.Cluster, *rest.Config, ...string) (testenv.Command, error)
+	account func(context.Context, *testenv.Cluster) (*rest.Config, error)
+}
+
+var (
+	ours  = contender{command: sim.Ours, account: sim.OperatorConfig}
+	stock = contender{command: sim.Stock, account: sim.StockConfig}
+)
+
+var creates = faultproxy.On("create", "machines")
+
+// trial is one controller serving one namespace through a proxy.
+type trial struct {
+	*bench
+	namespace  string
+	proxy      *faultproxy.Proxy
+	controller *testenv.Process
+}
+
+func (b *bench) newNamespace(ctx context.Context) (string, error) {
+	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{GenerateName: "bench-"}}
+	err := b.Client.Create(ctx, namespace)
+	return namespace.Name, err
+}
+
+// start returns once the controller serves the namespace. Each trial elects through a Lease of its own, so none waits for the last.
+func (b *bench) start(ctx context.Context, who contender, namespace string) (*trial, error) {
+	leaseNamespace, namespaceErr := b.newNamespace(ctx)
+	account, accountErr := who.account(ctx, b.Cluster)
+	if err := errors.Join(namespaceErr, accountErr); err != nil {
+		return nil, err
+	}
+	proxy, err := faultproxy.Start(account)
+	if err != nil {
+		return nil, err
+	}
+	t := &trial{bench: b, namespace: namespace, proxy: proxy}
+	command, err := who.command(b.Cluster, proxy.Config(), "--namespace="+namespace, "--leader-elect-resource-namespace="+leaseNamespace)
+	if err == nil {
+		t.controller, err = b.StartProcess(command)
+	}
+	if err != nil {
+		proxy.Close()
+		return nil, err
+	}
+	if _, err := until(ctx, "the controller to start", func() bool { return strings.Contains(t.controller.Log(), sim.ServingLogLine) }); err != nil {
+		t.stop()
+		return nil, fmt.Errorf("%w\n%s", err, t.controller.Tail())
+	}
+	return t, nil
+}
+
+func (t *trial) stop() {
+	t.controller.Kill()
+	t.proxy.Close()
+}
+
+// onFreshSets runs work once the controller has seen that many empty sets, and leaves no Machine behind.
+func onFreshSets[T any](ctx context.Context, b *bench, who contender, count int, work func(*trial, []*machinev1.MachineSet) (T, error)) (result T, err error) {
+	namespace, err := b.newNamespace(ctx)
+	if err != nil {
+		return result, err
+	}
+	sets, err := b.addSets(ctx, namespace, count, 0)
+	if err != nil {
+		return result, err
+	}
+	t, err := b.start(ctx, who, namespace)
+	if err != nil {
+		return result, err
+	}
+	defer func() {
+		t.stop()
+		err = errors.Join(err, b.Client.DeleteAllOf(ctx, &machinev1.Machine{}, client.InNamespace(namespace)))
+	}()
+	if err := t.awaitSets(ctx, func(set *machinev1.MachineSet) bool { return set.Status.ObservedGeneration == set.Generation }); err != nil {
+		return result, err
+	}
+	return work(t, sets)
+}
+
+func (b *bench) addSets(ctx context.Context, namespace string, count int, replicas int32) ([]*machinev1.MachineSet, error) {
+	sets := make([]*machinev1.MachineSet, count)
+	return sets, parallel.Each(ctx, 0, count, func(ctx context.Context, i int) error {
+		sets[i] = sim.NewSet(b.sample, namespace, fmt.Sprintf("workers-%04d", i), replicas)
+		return b.Client.Create(ctx, sets[i])
+	})
+}
+
+func (t *trial) awaitSets(ctx context.Context, done func(*machinev1.MachineSet) bool) error {
+	return testenv.Await(ctx, "every set's status", func(ctx context.Context) error {
+		var sets machinev1.MachineSetList
+		if err := t.Client.List(ctx, &sets, client.InNamespace(t.namespace)); err != nil {
+			return err
+		}
+		for i := range sets.Items {
+			if !done(&sets.Items[i]) {
+				return fmt.Errorf("%s has %+v", sets.Items[i].Name, sets.Items[i].Status)
+			}
+		}
+		return nil
+	})
+}
+
+// made counts the Machines that the API server has stored for the controller.
+func (t *trial) made() int {
+	return t.proxy.Count(func(r faultproxy.Request) bool { return creates(r) && r.Code == http.StatusCreated })
+}
+
+// until returns when it first saw done. It looks more often than testenv.Await, whose interval would show in the figures.
+func until(ctx context.Context, what string, done func() bool) (time.Time, error) {
+	ctx, cancel := context.WithTimeout(ctx, 5*testenv.Patience)
+	defer cancel()
+	for !done() {
+		select {
+		case <-ctx.Done():
+			return time.Time{}, fmt.Errorf("waiting for %s: %w", what, ctx.Err())
+		case <-time.After(5 * time.Millisecond):
+		}
+	}
+	return time.Now(), nil
+}
