@@ -18,18 +18,23 @@ import (
 	"github.com/nodeworks-operators/nodeworks/tools/bench/internal/kubescheduler"
 	"github.com/nodeworks-operators/nodeworks/tools/bench/internal/machineset"
 	"github.com/nodeworks-operators/nodeworks/tools/bench/internal/numaoperator"
+	"github.com/nodeworks-operators/nodeworks/tools/bench/internal/numarig"
+	"github.com/nodeworks-operators/nodeworks/tools/bench/internal/numascheduler"
 	"github.com/nodeworks-operators/nodeworks/tools/bench/internal/report"
 	"github.com/nodeworks-operators/nodeworks/tools/internal/pick"
 )
 
 // allSuites lets each suite add its own flags.
 func allSuites(flags *flag.FlagSet) []report.Suite {
+	stockExporter := numarig.StockExporterFlag(flags)
 	return []report.Suite{
 		machineset.Suite(flags),
 		kubescheduler.BindingSuite(flags),
 		kubescheduler.FleetSuite(flags),
 		numaoperator.Suite(flags),
-		exporter.Suite(flags),
+		exporter.Suite(flags, stockExporter),
+		numascheduler.AdmissionSuite(flags),
+		numascheduler.Suite(flags, stockExporter),
 	}
 }
 

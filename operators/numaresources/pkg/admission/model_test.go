@@ -20,7 +20,7 @@ func TestAgreesWithTheKubelet(t *testing.T) {
 			t.Parallel()
 			g := NewWithT(t)
 			const decisions = 600
-			tallies, err := oracle.Settled(mode, uint64(1000*i), decisions)
+			tallies, err := oracle.Settled(t.Context(), mode, uint64(1000*i), decisions)
 			g.Expect(err).NotTo(HaveOccurred())
 			watching := tallies[oracle.Watching]
 			g.Expect(watching.Admitted).To(BeNumerically("~", decisions/2, decisions/4), "the pods must be neither too easy nor too hard")

@@ -3,6 +3,7 @@
 package oracle
 
 import (
+	"context"
 	"fmt"
 	"slices"
 
@@ -90,9 +91,9 @@ type Tallies [views]Tally
 
 // Settled tries pods one at a time on machine after machine, from a first seed on, with the report
 // up to date before each. Pods that the model rejects go to the kubelet too, as another scheduler's would.
-func Settled(mode Mode, seed uint64, decisions int) (Tallies, error) {
+func Settled(ctx context.Context, mode Mode, seed uint64, decisions int) (Tallies, error) {
 	var tallies Tallies
-	for ; tallies[Watching].Decisions < decisions; seed++ {
+	for ; tallies[Watching].Decisions < decisions && ctx.Err() == nil; seed++ {
 		n, err := newNode(seed, mode)
 		if err != nil {
 			return tallies, err
@@ -104,7 +105,7 @@ func Settled(mode Mode, seed uint64, decisions int) (Tallies, error) {
 		}
 		n.kubelet.Close()
 	}
-	return tallies, nil
+	return tallies, ctx.Err()
 }
 
 // settledStep returns false once a pod has broken into a memory group or been given CPUs that

@@ -15,6 +15,7 @@ import (
 	"github.com/nodeworks-operators/nodeworks/operators/numaresources/sim/kubelet"
 	"github.com/nodeworks-operators/nodeworks/shared/testenv"
 	"github.com/nodeworks-operators/nodeworks/shared/testenv/faultproxy"
+	"github.com/nodeworks-operators/nodeworks/tools/bench/internal/numarig"
 )
 
 const (
@@ -26,6 +27,15 @@ const (
 	// Enough scans that the 10 ms steps of the kernel's CPU accounting do not show.
 	countedScans = 100
 )
+
+// rig is the cluster that all measurements share. Each has a node and an exporter of its own.
+type rig struct{ *numarig.Rig }
+
+func (r rig) createPod(ctx context.Context, n *numarig.Node, index int, cpus int64) error {
+	pod := kubelet.PinnedPod(fmt.Sprintf("%s-%d", n.Kubelet.Name(), index), cpus, 256*kubelet.MiB)
+	pod.Spec.NodeName = n.Kubelet.Name()
+	return r.Cluster.Client.Create(ctx, pod)
+}
 
 func machine(name string, zones, coresPerZone int) kubelet.Config {
 	config := kubelet.TwoZones(name)
@@ -43,16 +53,16 @@ func machine(name string, zones, coresPerZone int) kubelet.Config {
 }
 
 // measureFreshness creates pods of one CPU each, and times each until a watch of the topology shows its CPU as used.
-func (r *rig) measureFreshness(ctx context.Context, who *contender) error {
-	n, err := r.addNode(ctx, machine("fresh-"+who.name, 2, 16))
+func (r rig) measureFreshness(ctx context.Context, who *contender) error {
+	n, err := r.AddNode(ctx, machine("fresh-"+who.name, 2, 16), false)
 	if err != nil {
 		return err
 	}
-	defer n.close()
-	if err := n.startExporter(ctx, who, r.cluster.Config); err != nil {
+	defer n.Close()
+	if err := n.StartExporter(ctx, who.Exporter, r.Cluster.Config); err != nil {
 		return err
 	}
-	changes, err := n.watchTopology(ctx)
+	changes, err := r.watchTopology(ctx, n)
 	if err != nil {
 		return err
 	}
@@ -64,7 +74,7 @@ func (r *rig) measureFreshness(ctx context.Context, who *contender) error {
 	go func() {
 		for i := 0; i < freshnessPods && sleep(ctx, podInterval) == nil; i++ {
 			created <- time.Now()
-			if err := n.createPod(ctx, i, 1); err != nil {
+			if err := r.createPod(ctx, n, i, 1); err != nil {
 				fail(err)
 			}
 		}
@@ -72,29 +82,29 @@ func (r *rig) measureFreshness(ctx context.Context, who *contender) error {
 	for shown := range int64(freshnessPods) {
 		seen, err := changes.until(ctx, func(used int64) bool { return used > shown })
 		if err != nil {
-			return fmt.Errorf("%s: %w\n%s", who.name, err, n.exporter.Tail())
+			return fmt.Errorf("%s: %w\n%s", who.name, err, n.Exporter.Tail())
 		}
 		delay := seen.Sub(<-created)
 		who.meanDelay += delay / freshnessPods
 		who.worstDelay = max(who.worstDelay, delay)
 	}
-	who.resident, err = n.resident(ctx)
+	who.resident, err = n.Resident(ctx)
 	return err
 }
 
 // measureIdle counts every write request, refused or not, over one renewal period of the Lease.
-func (r *rig) measureIdle(ctx context.Context, who *contender) error {
-	n, err := r.addNode(ctx, machine("idle-"+who.name, 2, 16))
+func (r rig) measureIdle(ctx context.Context, who *contender) error {
+	n, err := r.AddNode(ctx, machine("idle-"+who.name, 2, 16), false)
 	if err != nil {
 		return err
 	}
-	defer n.close()
-	proxy, err := faultproxy.Start(r.cluster.Config)
+	defer n.Close()
+	proxy, err := faultproxy.Start(r.Cluster.Config)
 	if err != nil {
 		return err
 	}
 	defer proxy.Close()
-	if err := errors.Join(n.createPod(ctx, 0, 4), n.startExporter(ctx, who, proxy.Config())); err != nil {
+	if err := errors.Join(r.createPod(ctx, n, 0, 4), n.StartExporter(ctx, who.Exporter, proxy.Config())); err != nil {
 		return err
 	}
 	if err := sleep(ctx, 5*time.Second); err != nil {
@@ -108,26 +118,26 @@ func (r *rig) measureIdle(ctx context.Context, who *contender) error {
 	}
 	who.idleTopologyWrites, who.idleWrites = proxy.Count(toTopology)-topologyBefore, proxy.Count(all)-allBefore
 	// An exporter that has died writes nothing either.
-	_, err = n.resident(ctx)
+	_, err = n.Resident(ctx)
 	return err
 }
 
 // measureLargeNode divides the exporter's whole CPU time by the scans that the kubelet saw, at a short period.
-func (r *rig) measureLargeNode(ctx context.Context, who *contender) error {
-	n, err := r.addNode(ctx, machine("large-"+who.name, 8, 32))
+func (r rig) measureLargeNode(ctx context.Context, who *contender) error {
+	n, err := r.AddNode(ctx, machine("large-"+who.name, 8, 32), false)
 	if err != nil {
 		return err
 	}
-	defer n.close()
+	defer n.Close()
 	for i := range largePods {
-		if err := n.createPod(ctx, i, 2); err != nil {
+		if err := r.createPod(ctx, n, i, 2); err != nil {
 			return err
 		}
 	}
-	if err := n.startExporter(ctx, who, r.cluster.Config, "--sleep-interval=200ms", "--max-events-per-second=20"); err != nil {
+	if err := n.StartExporter(ctx, who.Exporter, r.Cluster.Config, "--sleep-interval=200ms", "--max-events-per-second=20"); err != nil {
 		return err
 	}
-	changes, err := n.watchTopology(ctx)
+	changes, err := r.watchTopology(ctx, n)
 	if err != nil {
 		return err
 	}
@@ -136,10 +146,10 @@ func (r *rig) measureLargeNode(ctx context.Context, who *contender) error {
 		return err
 	}
 
-	who.scanCPU, err = n.cpuPerScan(func() error {
-		goal := n.server.Lists() + countedScans
-		return n.await(ctx, "its scans", func(context.Context) error {
-			if left := goal - n.server.Lists(); left > 0 {
+	who.scanCPU, err = cpuPerScan(n, func() error {
+		goal := n.Server.Lists() + countedScans
+		return n.Await(ctx, "its scans", func(context.Context) error {
+			if left := goal - n.Server.Lists(); left > 0 {
 				return fmt.Errorf("%d to go", left)
 			}
 			return nil
@@ -149,14 +159,14 @@ func (r *rig) measureLargeNode(ctx context.Context, who *contender) error {
 		return err
 	}
 	// A pod that comes and goes behind the API server's back gives each timed scan one change to write.
-	who.changeCPU, err = n.cpuPerScan(func() error {
+	who.changeCPU, err = cpuPerScan(n, func() error {
 		for i := range countedScans / 2 {
 			pod := kubelet.PinnedPod(fmt.Sprint("visitor-", i), 2, kubelet.GiB)
-			if result := n.kubelet.Admit(pod); !result.Admitted {
+			if result := n.Kubelet.Admit(pod); !result.Admitted {
 				return errors.New(result.Message)
 			}
 			_, arrivedErr := changes.until(ctx, func(used int64) bool { return used > 2*largePods })
-			n.kubelet.Remove(pod.UID)
+			n.Kubelet.Remove(pod.UID)
 			_, leftErr := changes.until(ctx, func(used int64) bool { return used == 2*largePods })
 			if err := errors.Join(arrivedErr, leftErr); err != nil {
 				return err
@@ -167,18 +177,18 @@ func (r *rig) measureLargeNode(ctx context.Context, who *contender) error {
 	if err != nil {
 		return err
 	}
-	who.largeResident, err = n.resident(ctx)
+	who.largeResident, err = n.Resident(ctx)
 	return err
 }
 
-func (n *node) cpuPerScan(work func() error) (time.Duration, error) {
-	before, beforeErr := n.exporter.Usage()
-	scans := n.server.Lists()
+func cpuPerScan(n *numarig.Node, work func() error) (time.Duration, error) {
+	before, beforeErr := n.Exporter.Usage()
+	scans := n.Server.Lists()
 	if err := errors.Join(beforeErr, work()); err != nil {
 		return 0, err
 	}
-	after, err := n.exporter.Usage()
-	return (after.CPU - before.CPU) / time.Duration(n.server.Lists()-scans), err
+	after, err := n.Exporter.Usage()
+	return (after.CPU - before.CPU) / time.Duration(n.Server.Lists()-scans), err
 }
 
 // topologyWatch follows the number of used CPUs that a node's topology shows.
@@ -188,8 +198,8 @@ type topologyWatch struct {
 	seen time.Time
 }
 
-func (n *node) watchTopology(ctx context.Context) (*topologyWatch, error) {
-	changes, err := n.rig.cluster.Client.Watch(ctx, &nrtv1alpha2.NodeResourceTopologyList{}, client.MatchingFields{metav1.ObjectNameField: n.kubelet.Name()})
+func (r rig) watchTopology(ctx context.Context, n *numarig.Node) (*topologyWatch, error) {
+	changes, err := r.Cluster.Client.Watch(ctx, &nrtv1alpha2.NodeResourceTopologyList{}, client.MatchingFields{metav1.ObjectNameField: n.Kubelet.Name()})
 	return &topologyWatch{Interface: changes}, err
 }
 
@@ -214,6 +224,19 @@ func (w *topologyWatch) until(ctx context.Context, reached func(used int64) bool
 		}
 	}
 	return w.seen, nil
+}
+
+func usedCPUs(nrt *nrtv1alpha2.NodeResourceTopology) (int64, error) {
+	decoded, err := topology.Decode(nrt)
+	if err != nil {
+		return 0, err
+	}
+	var used int64
+	for _, zone := range decoded.Zones {
+		cpus := zone.Resources[topology.ResourceCPU]
+		used += cpus.Allocatable - cpus.Available
+	}
+	return used, nil
 }
 
 func sleep(ctx context.Context, delay time.Duration) error {

@@ -11,17 +11,14 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/nodeworks-operators/nodeworks/operators/numaresources/pkg/topology"
-	"github.com/nodeworks-operators/nodeworks/shared/testenv"
+	"github.com/nodeworks-operators/nodeworks/tools/bench/internal/numarig"
 	"github.com/nodeworks-operators/nodeworks/tools/bench/internal/report"
 )
 
-// PeerFlag names the flag that gives the path of the stock exporter.
-const PeerFlag = "stock-exporter"
-
 // contender is one exporter and what was measured of it.
 type contender struct {
-	name, path string
-	stock      bool
+	numarig.Exporter
+	name string
 
 	meanDelay, worstDelay          time.Duration
 	resident, largeResident        uint64
@@ -30,13 +27,12 @@ type contender struct {
 }
 
 // Suite returns the suite and adds its flags.
-func Suite(flags *flag.FlagSet) report.Suite {
-	peerPath := flags.String(PeerFlag, "", "Path of the stock resource-topology-exporter, to measure beside ours.")
+func Suite(flags *flag.FlagSet, peerPath *string) report.Suite {
 	idle := flags.Bool("exporter-idle", true, "Count the writes of an idle exporter, which takes "+topology.LeaseRenewal.String()+".")
 	return report.Suite{Name: "topology-exporter", Peer: "Stock", Run: func(ctx context.Context, table *report.Table) error {
-		contenders := []*contender{{name: "ours", path: testenv.Binary("resource-topology-exporter")}}
+		contenders := []*contender{{name: "ours", Exporter: numarig.OurExporter()}}
 		if *peerPath != "" {
-			contenders = append(contenders, &contender{name: "stock", path: *peerPath, stock: true})
+			contenders = append(contenders, &contender{name: "stock", Exporter: numarig.Exporter{Path: *peerPath, Stock: true}})
 		}
 		if err := measure(ctx, contenders, *idle); err != nil {
 			return err
@@ -47,11 +43,12 @@ func Suite(flags *flag.FlagSet) report.Suite {
 }
 
 func measure(ctx context.Context, contenders []*contender, idle bool) (err error) {
-	rig, err := startRig(ctx)
+	started, err := numarig.Start(ctx)
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, rig.stop()) }()
+	rig := rig{started}
+	defer func() { err = errors.Join(err, rig.Stop()) }()
 
 	group, ctx := errgroup.WithContext(ctx)
 	if idle {

@@ -54,11 +54,18 @@ func MiB(bytes uint64) Figure {
 // Compare adds a row in which the peer must cost at least factor times what ours does. A factor of 0 sets no target.
 func (t *Table) Compare(work string, peer, ours Figure, factor float64) {
 	ratio := peer.Value / ours.Value
-	row := Row{Work: work, Peer: peer.Text, Ours: ours.Text, Ratio: fmt.Sprintf("%.1fx", ratio), Missed: ratio < factor}
+	row := Row{Work: work, Peer: peer.Text, Ours: ours.Text, Ratio: formatRatio(ratio), Missed: ratio < factor}
 	if factor > 0 {
 		row.Target = fmt.Sprintf("%gx", factor)
 	}
 	t.Add(row)
+}
+
+func formatRatio(ratio float64) string {
+	if ratio < 3 {
+		return fmt.Sprintf("%.2fx", ratio)
+	}
+	return fmt.Sprintf("%.1fx", ratio)
 }
 
 // Missed counts the rows that missed their target.

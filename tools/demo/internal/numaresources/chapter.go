@@ -1,4 +1,4 @@
-// Package numaresources is the demo's chapter on the NUMA resources operator and its exporters.
+// Package numaresources is the demo's chapter on the NUMA resources operator, its exporters and its scheduler.
 package numaresources
 
 import (
@@ -9,7 +9,6 @@ import (
 
 	nrtv1alpha2 "github.com/k8stopologyawareschedwg/noderesourcetopology-api/pkg/apis/topology/v1alpha2"
 	appsv1 "k8s.io/api/apps/v1"
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -32,13 +31,13 @@ const (
 
 var nodeNames = []string{"numa-1", "numa-2"}
 
-// Chapter installs the operator and shows an exporter following a pinned pod.
+// Chapter shows an exporter following a pinned pod, then one workload under two schedulers.
 var Chapter = stage.Chapter{
 	Name:        "numaresources",
-	Title:       "NUMA resources: what each zone has free",
+	Title:       "NUMA resources: what each zone has free, and a scheduler that knows it",
 	AddToScheme: runtime.NewSchemeBuilder(numav1.AddToScheme, nrtv1alpha2.AddToScheme),
 	Run: func(ctx context.Context, s *stage.Stage) error {
-		for _, step := range []func(context.Context, *stage.Stage) error{addNodes, install, startExporters, followPod} {
+		for _, step := range []func(context.Context, *stage.Stage) error{addNodes, install, startExporters, followPod, compareSchedulers} {
 			if err := step(ctx, s); err != nil {
 				return err
 			}
@@ -88,20 +87,26 @@ func startExporters(ctx context.Context, s *stage.Stage) error {
 	if err := s.Client.Create(ctx, instance); err != nil {
 		return err
 	}
-	if err := s.Check(ctx, "it is Available, and every node has a usable topology", func(ctx context.Context) error {
-		if err := s.Client.Get(ctx, client.ObjectKeyFromObject(instance), instance); err != nil {
-			return err
-		}
-		for _, kind := range []string{numav1.ConditionAvailable, numav1.ConditionNodeTopologyUsable} {
-			if !meta.IsStatusConditionTrue(instance.Status.Conditions, kind) {
-				return fmt.Errorf("%s is not true: %v", kind, instance.Status.Conditions)
-			}
-		}
-		return nil
-	}); err != nil {
+	if err := awaitConditions(ctx, s, "it is Available, and every node has a usable topology",
+		instance, &instance.Status.Conditions, numav1.ConditionAvailable, numav1.ConditionNodeTopologyUsable); err != nil {
 		return err
 	}
 	return errors.Join(s.Show(ctx, "get", "numaresop"), s.Show(ctx, "get", "daemonsets", "--namespace="+namespace), s.Show(ctx, "get", "noderesourcetopologies"))
+}
+
+// awaitConditions reads object, of which conditions is a field, until those kinds are true.
+func awaitConditions(ctx context.Context, s *stage.Stage, claim string, object client.Object, conditions *[]metav1.Condition, kinds ...string) error {
+	return s.Check(ctx, claim, func(ctx context.Context) error {
+		if err := s.Client.Get(ctx, client.ObjectKeyFromObject(object), object); err != nil {
+			return err
+		}
+		for _, kind := range kinds {
+			if !meta.IsStatusConditionTrue(*conditions, kind) {
+				return fmt.Errorf("%s is not true: %v", kind, *conditions)
+			}
+		}
+		return nil
+	})
 }
 
 func followPod(ctx context.Context, s *stage.Stage) error {
@@ -150,7 +155,7 @@ func freeCPUs(ctx context.Context, s *stage.Stage, node string) ([]int64, error)
 	}
 	var free []int64
 	for _, zone := range decoded.Zones {
-		free = append(free, zone.Resources[corev1.ResourceCPU].Available)
+		free = append(free, zone.Resources[topology.ResourceCPU].Available)
 	}
 	return free, nil
 }

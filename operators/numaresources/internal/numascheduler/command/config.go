@@ -22,6 +22,9 @@ const (
 	defaultSchedulerName = "topo-aware-scheduler"
 	defaultLeaseName     = "numa-scheduler-leader"
 
+	// defaultQPS is ten times kube-scheduler's, which would hold a burst to 50 pods a second.
+	defaultQPS = 500
+
 	kubeconfigFlag = "kubeconfig"
 )
 
@@ -44,6 +47,8 @@ func installDefaults(flags *pflag.FlagSet) {
 		}
 		config.LeaderElection.ResourceName = cmp.Or(config.LeaderElection.ResourceName, defaultLeaseName)
 		config.ClientConnection.Kubeconfig = kubeconfig(flags, config.ClientConnection.Kubeconfig)
+		config.ClientConnection.QPS = cmp.Or(config.ClientConnection.QPS, defaultQPS)
+		config.ClientConnection.Burst = cmp.Or(config.ClientConnection.Burst, max(1, 2*int32(config.ClientConnection.QPS)))
 		defaultsv1.SetObjectDefaults_KubeSchedulerConfiguration(config)
 	})
 }

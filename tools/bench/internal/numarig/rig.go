@@ -1,8 +1,10 @@
-package exporter
+// Package numarig runs real exporters, ours or the stock one, on simulated nodes.
+package numarig
 
 import (
 	"context"
 	"errors"
+	"flag"
 	"fmt"
 	"io"
 	"net"
@@ -10,6 +12,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"sync"
 
 	nrtv1alpha2 "github.com/k8stopologyawareschedwg/noderesourcetopology-api/pkg/apis/topology/v1alpha2"
 	corev1 "k8s.io/api/core/v1"
@@ -19,20 +22,37 @@ import (
 	certutil "k8s.io/client-go/util/cert"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/nodeworks-operators/nodeworks/operators/numaresources/pkg/topology"
 	"github.com/nodeworks-operators/nodeworks/operators/numaresources/sim/kubelet"
 	"github.com/nodeworks-operators/nodeworks/shared/testenv"
 )
 
-// rig is the cluster that all measurements share. Each has a node and an exporter of its own.
-type rig struct {
-	cluster  *testenv.Cluster
+// Exporter is a build of the exporter.
+type Exporter struct {
+	Path  string
+	Stock bool
+}
+
+// OurExporter returns the one that make build leaves.
+func OurExporter() Exporter { return Exporter{Path: testenv.Binary("resource-topology-exporter")} }
+
+// StockExporterFlag adds the flag that gives the path of the stock exporter. Several suites share it.
+func StockExporterFlag(flags *flag.FlagSet) *string {
+	return flags.String("stock-exporter", "", "Path of the stock resource-topology-exporter, to measure beside ours.")
+}
+
+// Rig is a cluster that serves NodeResourceTopologies.
+type Rig struct {
+	Cluster  *testenv.Cluster
 	kubelets *kubelet.Cluster
 	// scraper trusts the certificate in the cluster's directory, with which exporters serve metrics.
 	scraper *http.Client
+
+	mutex sync.Mutex
+	nodes []*Node
 }
 
-func startRig(ctx context.Context) (*rig, error) {
+// Start returns a rig with no nodes. The caller must Stop it.
+func Start(ctx context.Context) (*Rig, error) {
 	crd, err := testenv.ModuleFile(ctx, "github.com/k8stopologyawareschedwg/noderesourcetopology-api", "manifests/crd.yaml")
 	if err != nil {
 		return nil, err
@@ -41,7 +61,7 @@ func startRig(ctx context.Context) (*rig, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &rig{cluster: cluster}
+	r := &Rig{Cluster: cluster}
 	if r.scraper, err = issueMetricsCertificate(cluster.Dir); err == nil {
 		r.kubelets, err = kubelet.NewCluster(ctx, cluster.Config)
 	}
@@ -62,53 +82,61 @@ func issueMetricsCertificate(dir string) (*http.Client, error) {
 	return rest.HTTPClientFor(&rest.Config{TLSClientConfig: rest.TLSClientConfig{CAData: cert}})
 }
 
-func (r *rig) stop() error {
+// Stop ends the cluster and every node.
+func (r *Rig) Stop() error {
 	r.kubelets.Stop()
-	return r.cluster.Stop()
+	for _, n := range r.nodes {
+		n.Close()
+	}
+	return r.Cluster.Stop()
 }
 
-// node is a simulated node with an exporter on it.
-type node struct {
-	rig      *rig
-	kubelet  *kubelet.Kubelet
-	server   *kubelet.Server
+// Node is a simulated node.
+type Node struct {
+	rig      *Rig
+	Kubelet  *kubelet.Kubelet
+	Server   *kubelet.Server
 	attached *kubelet.Node
-	exporter *testenv.Process
+	Exporter *testenv.Process
 	metrics  string
 }
 
-func (r *rig) addNode(ctx context.Context, config kubelet.Config) (*node, error) {
+// AddNode adds a node that an exporter can read. With publish it needs none: it writes its own topology.
+func (r *Rig) AddNode(ctx context.Context, config kubelet.Config, publish bool) (*Node, error) {
 	k, err := kubelet.New(config)
 	if err != nil {
 		return nil, err
 	}
-	n := &node{rig: r, kubelet: k}
-	if n.server, err = k.Serve(nil); err == nil {
-		n.attached, err = r.kubelets.Add(ctx, k, kubelet.NodeOptions{Server: n.server, NoHeartbeat: true})
+	n := &Node{rig: r, Kubelet: k}
+	r.mutex.Lock()
+	r.nodes = append(r.nodes, n)
+	r.mutex.Unlock()
+	if !publish {
+		if n.Server, err = k.Serve(nil); err != nil {
+			return nil, err
+		}
 	}
-	if err != nil {
-		n.close()
-		return nil, err
-	}
-	return n, nil
+	n.attached, err = r.kubelets.Add(ctx, k, kubelet.NodeOptions{Server: n.Server, Publish: publish, NoHeartbeat: true})
+	return n, err
 }
 
-func (n *node) close() {
-	if n.exporter != nil {
-		n.exporter.Kill()
+// Close ends the node and its exporter. It may be called twice.
+func (n *Node) Close() {
+	if n.Exporter != nil {
+		n.Exporter.Kill()
 	}
 	if n.attached != nil {
 		n.attached.Stop()
 	}
-	if n.server != nil {
-		n.server.Close()
+	if n.Server != nil {
+		n.Server.Close()
 	}
-	n.kubelet.Close()
+	n.Kubelet.Close()
 }
 
-// startExporter runs an exporter with the flags that its own operator gives it by default, and waits for its topology.
-func (n *node) startExporter(ctx context.Context, who *contender, api *rest.Config, extraArgs ...string) error {
-	name, cluster := n.kubelet.Name(), n.rig.cluster
+// StartExporter runs an exporter with the flags that its own operator gives it by default, and waits for its topology.
+func (n *Node) StartExporter(ctx context.Context, who Exporter, api *rest.Config, extraArgs ...string) error {
+	name, cluster := n.Kubelet.Name(), n.rig.Cluster
 	own := &corev1.Pod{
 		ObjectMeta: metav1.ObjectMeta{Namespace: metav1.NamespaceDefault, Name: "exporter-" + name},
 		Spec:       corev1.PodSpec{NodeName: name, Containers: []corev1.Container{{Name: "exporter", Image: "localhost/exporter"}}},
@@ -121,43 +149,38 @@ func (n *node) startExporter(ctx context.Context, who *contender, api *rest.Conf
 	}
 	n.metrics = "https://" + address + "/metrics"
 	args := []string{
-		"--kubeconfig=" + kubeconfig, "--sysfs=" + n.server.Sysfs, "--podresources-socket=" + n.server.Socket(), "--sleep-interval=10s", "-v=2",
+		"--kubeconfig=" + kubeconfig, "--sysfs=" + n.Server.Sysfs, "--podresources-socket=" + n.Server.Socket(), "--sleep-interval=10s", "-v=2",
 		"--metrics-mode=httptls", "--metrics-ip=" + host, "--metrics-port=" + port, "--metrics-certs-dir=" + cluster.Dir,
 	}
-	if who.stock {
+	if who.Stock {
 		args = append(args, "--refresh-node-resources", "--add-nrt-owner=false", "--topology-manager-policy=single-numa-node", "--topology-manager-scope=container")
 	} else {
-		args = append(args, "--kubelet-ca-file="+n.server.CAFile)
+		args = append(args, "--kubelet-ca-file="+n.Server.CAFile)
 	}
 	var err error
-	n.exporter, err = cluster.StartProcess(testenv.Command{
-		Path: who.path,
+	n.Exporter, err = cluster.StartProcess(testenv.Command{
+		Path: who.Path,
 		Args: slices.Concat(args, extraArgs),
 		Env:  []string{"NODE_NAME=" + name, "REFERENCE_NAMESPACE=" + own.Namespace, "REFERENCE_POD_NAME=" + own.Name},
 	})
 	if err != nil {
 		return err
 	}
-	return n.await(ctx, "its topology", func(ctx context.Context) error {
+	return n.Await(ctx, "its topology", func(ctx context.Context) error {
 		return cluster.Client.Get(ctx, client.ObjectKey{Name: name}, &nrtv1alpha2.NodeResourceTopology{})
 	})
 }
 
-func (n *node) await(ctx context.Context, what string, check func(context.Context) error) error {
+// Await is testenv.Await, with the exporter's log in its error.
+func (n *Node) Await(ctx context.Context, what string, check func(context.Context) error) error {
 	if err := testenv.Await(ctx, what, check); err != nil {
-		return fmt.Errorf("node %s: %w\n%s", n.kubelet.Name(), err, n.exporter.Tail())
+		return fmt.Errorf("node %s: %w\n%s", n.Kubelet.Name(), err, n.Exporter.Tail())
 	}
 	return nil
 }
 
-func (n *node) createPod(ctx context.Context, index int, cpus int64) error {
-	pod := kubelet.PinnedPod(fmt.Sprintf("%s-%d", n.kubelet.Name(), index), cpus, 256*kubelet.MiB)
-	pod.Spec.NodeName = n.kubelet.Name()
-	return n.rig.cluster.Client.Create(ctx, pod)
-}
-
-// resident scrapes the metrics first, as Prometheus would have, and returns the exporter's resident memory.
-func (n *node) resident(ctx context.Context) (uint64, error) {
+// Resident scrapes the metrics first, as Prometheus would have, and returns the exporter's resident memory.
+func (n *Node) Resident(ctx context.Context) (uint64, error) {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, n.metrics, nil)
 	if err != nil {
 		return 0, err
@@ -170,19 +193,6 @@ func (n *node) resident(ctx context.Context) (uint64, error) {
 	if _, err := io.Copy(io.Discard, response.Body); err != nil || response.StatusCode != http.StatusOK {
 		return 0, errors.Join(fmt.Errorf("scraping %s: %s", n.metrics, response.Status), err)
 	}
-	usage, err := n.exporter.Usage()
+	usage, err := n.Exporter.Usage()
 	return usage.Resident, err
-}
-
-func usedCPUs(nrt *nrtv1alpha2.NodeResourceTopology) (int64, error) {
-	decoded, err := topology.Decode(nrt)
-	if err != nil {
-		return 0, err
-	}
-	var used int64
-	for _, zone := range decoded.Zones {
-		cpus := zone.Resources[topology.ResourceCPU]
-		used += cpus.Allocatable - cpus.Available
-	}
-	return used, nil
 }
