@@ -176,7 +176,7 @@ func (f *filling) measureChurn(ctx context.Context) error {
 			if err := f.Cluster.Client.Delete(ctx, pod); err != nil {
 				return err
 			}
-			// The next pod must not take this room from the one that waits for it.
+			// Arrivals fall between the ends, so that nothing but the freed room wakes a pod.
 			time.Sleep(churnInterval / 2)
 		}
 		return nil
