@@ -22,7 +22,7 @@ import (
 )
 
 func allChapters() []stage.Chapter {
-	return []stage.Chapter{machineset.Chapter(), kubescheduler.Chapter(), numaresources.Chapter()}
+	return []stage.Chapter{machineset.Chapter(), kubescheduler.Chapter(), numaresources.Chapter}
 }
 
 func main() {

@@ -5,8 +5,6 @@ import (
 	"math/bits"
 	"slices"
 
-	corev1 "k8s.io/api/core/v1"
-
 	"github.com/nodeworks-operators/nodeworks/operators/numaresources/pkg/topology"
 )
 
@@ -67,7 +65,7 @@ func (c *cpuManager) guessCores(report *topology.Node) {
 	c.threadsPerCore = 2
 	var used int64
 	for _, zone := range report.Zones {
-		cpus := zone.Resources[corev1.ResourceCPU]
+		cpus := zone.Resources[topology.ResourceCPU]
 		used += cpus.Allocatable - cpus.Available
 		c.guessedStrays += cpus.Allocatable % 2
 		if cpus.Capacity%2 != 0 {

@@ -112,7 +112,8 @@ func (m *Machine) Used(report *topology.Node, leaving []*Pod, spanned bool) Foot
 	f := Footprint{ungrouped: spanned}
 	for _, zone := range report.Zones {
 		for _, r := range m.resources {
-			if used := zone.Resources[r.name].Allocatable - zone.Resources[r.name].Available; used > 0 {
+			amounts := zone.Resources[topology.ResourceName(r.name)]
+			if used := amounts.Allocatable - amounts.Available; used > 0 {
 				sh := share{r.name, only(zone.ID), Range{max(0, used-released[r.name]), used}}
 				if f.ungrouped && r.manager == byMemoryManager {
 					// Memory on several zones is subtracted from each in full.

@@ -154,8 +154,8 @@ func TestManyZonesAreAnsweredOrGivenUpOn(t *testing.T) {
 	g := NewWithT(t)
 	report := &topology.Node{}
 	for id := range topology.MaxZones {
-		report.Zones = append(report.Zones, topology.Zone{ID: id, Resources: map[corev1.ResourceName]topology.Amounts{
-			corev1.ResourceCPU: {Capacity: 4, Allocatable: 4, Available: 4},
+		report.Zones = append(report.Zones, topology.Zone{ID: id, Resources: map[topology.ResourceName]topology.Amounts{
+			topology.ResourceCPU: {Capacity: 4, Allocatable: 4, Available: 4},
 		}})
 	}
 	report.Kubelet.TopologyManagerPolicy = topology.PolicyRestricted

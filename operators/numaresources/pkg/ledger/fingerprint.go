@@ -5,11 +5,11 @@ import (
 	"time"
 
 	"github.com/k8stopologyawareschedwg/podfingerprint"
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/nodeworks-operators/nodeworks/operators/numaresources/pkg/admission"
+	"github.com/nodeworks-operators/nodeworks/operators/numaresources/pkg/topology"
 )
 
 // This file is for reports that have only sums, as those of the stock exporter.
@@ -45,7 +45,7 @@ func (l *Ledger) advanceByTime(due func(time.Time) bool) (changed bool) {
 func (l *Ledger) noteSpans() {
 	var inUse int
 	for _, zone := range l.report.Zones {
-		if memory := zone.Resources[corev1.ResourceMemory]; memory.Available < memory.Allocatable {
+		if memory := zone.Resources[topology.ResourceMemory]; memory.Available < memory.Allocatable {
 			inUse++
 		}
 	}

@@ -18,6 +18,7 @@ import (
 	"github.com/nodeworks-operators/nodeworks/operators/kube-scheduler/sim"
 	"github.com/nodeworks-operators/nodeworks/shared/testenv"
 	"github.com/nodeworks-operators/nodeworks/shared/testenv/podrunner"
+	"github.com/nodeworks-operators/nodeworks/tools/bench/internal/parallel"
 	"github.com/nodeworks-operators/nodeworks/tools/bench/internal/report"
 )
 
@@ -83,7 +84,7 @@ func (b *binding) measure(ctx context.Context, deploymentName, schedulerName str
 	var deployment appsv1.Deployment
 	options, err := sim.SchedulerPods(ctx, b.guest.Cluster)
 	if err := errors.Join(err, b.Client.Get(ctx, client.ObjectKey{Namespace: bindingNamespace, Name: deploymentName}, &deployment), b.guest.DeletePods(ctx),
-		each(ctx, 0, b.pods, func(ctx context.Context, _ int) error { return b.guest.Client.Create(ctx, sim.NewPod(schedulerName)) })); err != nil {
+		parallel.Each(ctx, 0, b.pods, func(ctx context.Context, _ int) error { return b.guest.Client.Create(ctx, sim.NewPod(schedulerName)) })); err != nil {
 		return report.Figure{}, err
 	}
 	// HyperShift's scheduler binds 50 pods a second.
