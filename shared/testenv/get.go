@@ -30,7 +30,7 @@ func GetOver(ctx context.Context, config *tls.Config, url, bearerToken string) (
 	defer response.Body.Close()
 	page, err := io.ReadAll(response.Body)
 	if err == nil && response.StatusCode != http.StatusOK {
-		err = fmt.Errorf("GET %s: %s: %s", url, response.Status, page)
+		return "", fmt.Errorf("GET %s: %s: %s", url, response.Status, page)
 	}
 	return string(page), err
 }

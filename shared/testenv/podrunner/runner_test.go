@@ -130,7 +130,7 @@ func TestEnvironment(t *testing.T) {
 	f.Expect(view("ALL")).To(Equal("node-1 viewer 2 open red $(NONE)"))
 	f.Expect(view("PATH")).To(BeEmpty(), "nothing is inherited")
 	f.Expect(view("KUBECONFIG")).To(BeEmpty())
-	f.Expect(f.fetch(view("HTTPS_PROXY"))).To(ContainSubstring("maps no host"))
+	f.Expect(testenv.Get(f.ctx, view("HTTPS_PROXY"), "")).Error().To(MatchError(ContainSubstring("maps no host")))
 }
 
 func TestVolumes(t *testing.T) {
@@ -154,7 +154,8 @@ func TestVolumes(t *testing.T) {
 
 	config.Data = map[string]string{"a": "new"}
 	f.Expect(cluster.Client.Update(f.ctx, config)).To(Succeed())
-	f.Eventually(func() string { return view("CONFIG?a") + view("CONFIG?b") }).Should(Equal("new"))
+	f.Eventually(view).WithArguments("CONFIG?a").Should(Equal("new"))
+	f.Eventually(filepath.Join(view("CONFIG"), "b")).ShouldNot(BeAnExistingFile())
 }
 
 func TestServedPodHasItsIdentityStatusAndEnd(t *testing.T) {

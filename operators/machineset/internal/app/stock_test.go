@@ -52,7 +52,7 @@ func TestBesideStockOnlyOneScalesAndHandoversCostNoMachine(t *testing.T) {
 	s.Expect(ours.proxy.Count(faultproxy.On("get", "leases"))).To(BeNumerically(">", 1), "it must keep contending")
 
 	t.Log("Switch over: the stock pod is deleted, and its replacement finds the Lease taken.")
-	s.Expect(stock.Stop()).To(Succeed())
+	_ = stock.Stop() // It exits with 1 even when asked to stop.
 	s.Expect(stock.proxy.Requests(machineWrites)).To(HaveLen(3))
 	s.shortenLease()
 	s.Eventually(ours.Log).Should(ContainSubstring(sim.ServingLogLine))

@@ -15,7 +15,7 @@ func TestObserveOnlyReportsItsPlanAndWritesNothing(t *testing.T) {
 	set := w.addSet("workers", 5)
 	w.create(sim.NewMember(set, "a"))
 	w.create(sim.NewOrphan(set, "b"))
-	w.addSet("invalid", -1)
+	w.addSet("invalid", 1_000_000)
 	address, err := testenv.FreeAddress()
 	w.Expect(err).NotTo(HaveOccurred())
 	observer := w.launch(w.proxy, "--observe-only", "--metrics-bind-address="+address)

@@ -2,6 +2,7 @@ package controller_test
 
 import (
 	"encoding/json"
+	"net/http"
 	"testing"
 	"time"
 
@@ -83,12 +84,14 @@ func TestASettledClusterGetsNoRequest(t *testing.T) {
 
 	w.proxy = w.newProxy()
 	w.start()
+	// One patch that changes nothing shows the new process that this CRD has no status.labelSelector.
+	anyButWatches := func(r faultproxy.Request) bool { return r.Resource != "" && r.Verb != "watch" }
+	w.Eventually(w.proxy.Requests).WithArguments(faultproxy.Match(anyButWatches)).Should(ConsistOf(
+		And(HaveField("Resource", "machinesets/status"), HaveField("Code", http.StatusOK))))
 	w.patchStatus(sim.NewNode(w.nodeOf("a")), `{"status":{"nodeInfo":{"kernelVersion":"6.12"}}}`)
 	w.patchStatus(w.machine("a"), `{"status":{"addresses":[{"type":"InternalIP","address":"192.0.2.1"}]}}`)
 	w.patch(set, `{"metadata":{"annotations":{"example.com/touch":"1"}}}`)
-	w.Consistently(func() []faultproxy.Request {
-		return w.proxy.Requests(func(r faultproxy.Request) bool { return r.Resource != "" && r.Verb != "watch" })
-	}, time.Second).Should(BeEmpty())
+	w.Consistently(func() []faultproxy.Request { return w.proxy.Requests(anyButWatches) }, time.Second).Should(HaveLen(1))
 }
 
 func TestFault15_CountsFollowTheNode(t *testing.T) {

@@ -93,10 +93,8 @@ func TestMetricsAreForThoseWhomRBACAllows(t *testing.T) {
 	r.must(err)
 
 	url := "https://" + address + "/metrics"
-	_, err = testenv.Get(t.Context(), url, "")
-	r.Expect(err).To(MatchError(ContainSubstring("401")))
-	_, err = testenv.Get(t.Context(), url, identity.BearerToken)
-	r.Expect(err).To(MatchError(ContainSubstring("403")))
+	r.Expect(testenv.Get(t.Context(), url, "")).Error().To(MatchError(ContainSubstring("401")))
+	r.Expect(testenv.Get(t.Context(), url, identity.BearerToken)).Error().To(MatchError(ContainSubstring("403")))
 	r.Eventually(testenv.Get).WithArguments(t.Context(), url, scraper.BearerToken).Should(And(
 		ContainSubstring(`rte_noderesourcetopology_writes_total{node="`+r.name+`",operation="create"`),
 		ContainSubstring("rte_operation_delay_milliseconds{"), ContainSubstring("rte_wakeup_delay_milliseconds{"),

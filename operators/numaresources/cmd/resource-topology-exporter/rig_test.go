@@ -117,7 +117,9 @@ func (r *rig) newKubelet(edits ...func(*kubelet.Config)) *kubelet.Kubelet {
 
 // launch starts the built binary, with no timer unless args give one. Later flags override earlier ones.
 func (r *rig) launch(args ...string) *testenv.Process {
-	kubeconfig, err := cluster.WriteKubeconfig(r.proxy.Config(), "")
+	config := r.proxy.Config()
+	config.BearerToken = identity.BearerToken // The proxy needs none, but the kubelet does.
+	kubeconfig, err := cluster.WriteKubeconfig(config, "")
 	r.must(err)
 	return cluster.StartForTest(r.t, testenv.Command{
 		Path: testenv.Binary("resource-topology-exporter"),
