@@ -118,6 +118,7 @@ func (c *Cluster) controlPlane(options Options) (envtest.ControlPlane, error) {
 		Set("advertise-address", "127.0.0.1").
 		Set("endpoint-reconciler-type", "none").
 		Set("enable-admission-plugins", "OwnerReferencesPermissionEnforcement"). // on in OpenShift
+		Set("shutdown-watch-termination-grace-period", "1s").                    // else an open watch holds up Stop for a minute
 		Set("service-cluster-ip-range", "10.0.0.0/16")
 	for name, value := range options.APIServerFlags {
 		flags.Set(name, value)

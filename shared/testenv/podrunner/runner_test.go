@@ -60,6 +60,7 @@ type fixture struct {
 }
 
 func setup(t *testing.T, options podrunner.Options) *fixture {
+	t.Helper()
 	t.Parallel()
 	self, err := os.Executable()
 	f := &fixture{WithT: NewWithT(t), ctx: t.Context(), namespace: cluster.NewNamespace(t)}
@@ -155,7 +156,7 @@ func TestVolumes(t *testing.T) {
 	config.Data = map[string]string{"a": "new"}
 	f.Expect(cluster.Client.Update(f.ctx, config)).To(Succeed())
 	f.Eventually(view).WithArguments("CONFIG?a").Should(Equal("new"))
-	f.Eventually(filepath.Join(view("CONFIG"), "b")).ShouldNot(BeAnExistingFile())
+	f.Eventually(func() error { _, err := os.Stat(filepath.Join(view("CONFIG"), "b")); return err }).Should(MatchError(os.ErrNotExist))
 }
 
 func TestServedPodHasItsIdentityStatusAndEnd(t *testing.T) {

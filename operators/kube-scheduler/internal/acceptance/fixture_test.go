@@ -35,6 +35,7 @@ type fixture struct {
 }
 
 func setup(t *testing.T, policy hyperv1.AvailabilityPolicy, asked spec) *fixture {
+	t.Helper()
 	namespace := management.NewNamespace(t)
 	f := &fixture{
 		WithT: NewWithT(t), t: t, plane: sim.NewControlPlane(namespace),

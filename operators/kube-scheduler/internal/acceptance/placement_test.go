@@ -47,7 +47,11 @@ func TestEveryKindOfProfileThatTheAPIAcceptsStarts(t *testing.T) {
 	profiles := []v1alpha1.Profile{{Name: strings.Repeat("n", 63), Preset: v1alpha1.NoScoring}}
 	for _, preset := range []v1alpha1.Preset{"", v1alpha1.LowNodeUtilization, v1alpha1.HighNodeUtilization} {
 		for _, strategy := range []*v1alpha1.ScoringStrategy{
-			nil, {}, {Resources: extremes}, {Type: v1alpha1.LeastAllocated}, {Type: v1alpha1.MostAllocated, Resources: extremes},
+			nil,
+			{},
+			{Resources: extremes},
+			{Type: v1alpha1.LeastAllocated},
+			{Type: v1alpha1.MostAllocated, Resources: extremes},
 			{Type: v1alpha1.RequestedToCapacityRatio, Shape: []v1alpha1.ShapePoint{{}}},
 			{Type: v1alpha1.RequestedToCapacityRatio, Resources: extremes, Shape: []v1alpha1.ShapePoint{{Utilization: 100, Score: 10}, {}}},
 		} {

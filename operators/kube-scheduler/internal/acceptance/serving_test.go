@@ -64,7 +64,8 @@ func TestEachPresetAndTLSProfileIsServed(t *testing.T) {
 		{"LowNodeUtilization", `{"type": "Intermediate"}`, scoresBy("LeastAllocated"), []string{"1.2 GCM", "1.2 ChaCha", "1.3"}},
 		{
 			"", `{"type": "Custom", "custom": {"minTLSVersion": "VersionTLS11", "ciphers": ["ECDHE-RSA-AES128-SHA", "AES128-SHA", "ECDHE-RSA-AES128-GCM-SHA256"]}}`,
-			scoresBy("LeastAllocated"), []string{"1.2 CBC", "1.2 GCM", "1.3"},
+			scoresBy("LeastAllocated"),
+			[]string{"1.2 CBC", "1.2 GCM", "1.3"},
 		},
 	} {
 		f.rollOut(f.plane, `{"spec": {"configuration": {"scheduler": {"profile": "`+step.preset+`"}, "apiServer": {"tlsSecurityProfile": `+step.tls+`}}}}`)

@@ -33,7 +33,7 @@ func shorten(message string) string {
 }
 
 func appliedCondition(err error, note string) metav1.Condition {
-	if refusal, refused := errors.AsType[*hosted.Refusal](err); refused {
+	if refusal, refused := errors.AsType[*hosted.RefusalError](err); refused {
 		return condition(v1alpha1.ConditionApplied, false, refusal.Reason, refusal.Message)
 	} else if err != nil {
 		return condition(v1alpha1.ConditionApplied, false, v1alpha1.ReasonApplyFailed, err.Error())

@@ -63,6 +63,7 @@ type fixture struct {
 }
 
 func newFixture(t *testing.T, cluster *testenv.Cluster) *fixture {
+	t.Helper()
 	f := &fixture{WithT: NewWithT(t), t: t, cluster: cluster, namespace: cluster.NewNamespace(t)}
 	f.options.Namespace = f.namespace
 	account, err := cluster.ServiceAccountConfig(t.Context(), sim.OperatorNamespace, sim.OperatorName)
@@ -78,6 +79,7 @@ func newFixture(t *testing.T, cluster *testenv.Cluster) *fixture {
 
 // setup gives a control plane as HyperShift leaves it, and a running operator.
 func setup(t *testing.T) *fixture {
+	t.Helper()
 	t.Parallel()
 	f := newFixture(t, cluster)
 	f.createControlPlane()
@@ -208,10 +210,10 @@ func hasCondition(kind string, holds bool) OmegaMatcher {
 }
 
 // runSecondary opts in and waits until all is settled.
-func (f *fixture) runSecondary(asked spec) v1alpha1.HostedSchedulerStatus {
+func (f *fixture) runSecondary(asked spec) {
 	f.optIn(asked)
 	f.runPods(secondary)
-	return f.awaitReason(v1alpha1.ReasonAsExpected)
+	f.awaitReason(v1alpha1.ReasonAsExpected)
 }
 
 func (f *fixture) events() string {

@@ -98,7 +98,7 @@ func isOurs(deployment *appsv1.Deployment) bool {
 	return deployment != nil && (deployment.Labels[hosted.ManagedByLabel] == hosted.ManagedBy || deployment.Annotations[hosted.SpecAnnotation] != "")
 }
 
-// readInputs returns a Refusal if nothing in the namespace may be written.
+// readInputs returns a RefusalError if nothing in the namespace may be written.
 func (p *pass) readInputs(ctx context.Context) (err error) {
 	if p.inputs, err = hosted.Read(ctx, p.cache, p.namespace); err != nil {
 		return err
@@ -120,9 +120,9 @@ func (p *pass) recheckAfter(delay time.Duration) {
 	}
 }
 
-// retriable drops a Refusal, which a watch will see the end of.
+// retriable drops a RefusalError, which a watch will see the end of.
 func retriable(err error) error {
-	if _, refused := errors.AsType[*hosted.Refusal](err); refused {
+	if _, refused := errors.AsType[*hosted.RefusalError](err); refused {
 		return nil
 	}
 	return err

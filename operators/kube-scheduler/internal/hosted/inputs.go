@@ -34,21 +34,21 @@ type Inputs struct {
 	secretsAssumed bool
 }
 
-// Refusal is why nothing is written. Trying again is of no use until an input changes.
-type Refusal struct {
+// RefusalError is why nothing is written. Trying again is of no use until an input changes.
+type RefusalError struct {
 	// Reason is that of the condition Applied.
 	Reason  string
 	Message string
 }
 
-func (r *Refusal) Error() string { return r.Message }
+func (r *RefusalError) Error() string { return r.Message }
 
-// Refuse returns a Refusal.
+// Refuse returns a RefusalError.
 func Refuse(reason, format string, args ...any) error {
-	return &Refusal{Reason: reason, Message: fmt.Sprintf(format, args...)}
+	return &RefusalError{Reason: reason, Message: fmt.Sprintf(format, args...)}
 }
 
-// Read gathers the inputs of a namespace. Without an HCP it returns a Refusal.
+// Read gathers the inputs of a namespace. Without an HCP it returns a RefusalError.
 func Read(ctx context.Context, reader client.Reader, namespace string) (*Inputs, error) {
 	plane, err := hcp.GetHCP(ctx, reader, namespace)
 	if errors.Is(err, hcp.ErrHCPNotFound) || meta.IsNoMatchError(err) {

@@ -36,7 +36,7 @@ func record(deployment *appsv1.Deployment, spec v1alpha1.HostedSchedulerSpec, pl
 	return nil
 }
 
-// RecordedSpec returns the spec that a Deployment was rendered from, or a Refusal.
+// RecordedSpec returns the spec that a Deployment was rendered from, or a RefusalError.
 func RecordedSpec(deployment *appsv1.Deployment) (v1alpha1.HostedSchedulerSpec, error) {
 	var spec v1alpha1.HostedSchedulerSpec
 	if err := json.Unmarshal([]byte(deployment.Annotations[SpecAnnotation]), &spec); err != nil || Name(spec.Mode) != deployment.Name {

@@ -67,7 +67,7 @@ func (s *Scheduler) Objects() []client.Object {
 	return objects
 }
 
-// Render returns the scheduler that a spec asks for, or a Refusal. The owner controls the objects of
+// Render returns the scheduler that a spec asks for, or a RefusalError. The owner controls the objects of
 // mode Secondary. Those of Takeover belong to the HCP, so that deleting the HostedScheduler or its CRD
 // cannot leave the cluster without a scheduler; owner may then be nil.
 func Render(in *Inputs, spec v1alpha1.HostedSchedulerSpec, owner *v1alpha1.HostedScheduler) (*Scheduler, error) {

@@ -22,6 +22,7 @@ import (
 )
 
 func readUpstream[T any](t *testing.T, name string) *T {
+	t.Helper()
 	g, object := NewWithT(t), new(T)
 	content, err := os.ReadFile(testenv.UpstreamFile(t, "hypershift/"+name))
 	g.Expect(err).NotTo(HaveOccurred())
@@ -31,6 +32,7 @@ func readUpstream[T any](t *testing.T, name string) *T {
 
 // takeoverOfUpstream renders for the HCP that HyperShift's own objects were written for.
 func takeoverOfUpstream(t *testing.T) (*hosted.Inputs, *hosted.Scheduler) {
+	t.Helper()
 	in := &hosted.Inputs{
 		Stock: readUpstream[appsv1.Deployment](t, "kube-scheduler.deployment.yaml"),
 		ControlPlane: &hyperv1.HostedControlPlane{

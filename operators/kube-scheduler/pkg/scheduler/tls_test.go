@@ -109,7 +109,8 @@ func TestAnyCustomProfileIsRefusedOrGivesFlagsThatTheSchedulerParses(t *testing.
 				suites = strings.Split(list, ",")
 			}
 		}
-		g.Expect(len(suites) == 0).To(Equal(version == configv1.VersionTLS13))
+		omitted := len(suites) == 0
+		g.Expect(omitted).To(Equal(version == configv1.VersionTLS13))
 		ids, err := cliflag.TLSCipherSuites(suites)
 		g.Expect(err).NotTo(HaveOccurred())
 		for _, insecure := range tls.InsecureCipherSuites() {

@@ -69,7 +69,8 @@ func (p *pass) nameNewMachines() (wanted []string, unconfirmed []bool) {
 	taken := sets.New(namesOf(p.machines)...)
 	unconfirmed = make([]bool, p.plan.Create)
 	for earlier := p.memory.unconfirmedNames; len(wanted) < p.plan.Create; {
-		name, reused := "", len(earlier) > 0
+		var name string
+		reused := len(earlier) > 0
 		if reused {
 			name, earlier = earlier[0], earlier[1:]
 		} else {

@@ -59,7 +59,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 
 	switch err := p.run(ctx); {
 	case errors.Is(err, errSetGone) || ctx.Err() != nil:
-		return reconcile.Result{}, nil
+		return reconcile.Result{}, nil //nolint:nilerr // Neither a deleted set nor a shutdown is a failure.
 	case errors.Is(err, errPlanAgain):
 		return reconcile.Result{RequeueAfter: planAgainAfter}, nil
 	case err != nil:

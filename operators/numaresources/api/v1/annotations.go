@@ -8,14 +8,14 @@ type Setting struct{ Key, Value string }
 func (s Setting) In(annotations map[string]string) bool { return annotations[s.Key] == s.Value }
 
 var (
-	// PauseReconciliation, on either resource, stops every write for it.
+	// PauseReconciliation goes on either resource. It stops every write for it.
 	PauseReconciliation = Setting{"config.numa-operator.openshift.io/pause-reconciliation", "enabled"}
-	// ClusterDefinesTopologyAPI, on a NUMAResourcesOperator, leaves the NodeResourceTopology CRD to others.
+	// ClusterDefinesTopologyAPI goes on a NUMAResourcesOperator. It leaves the NodeResourceTopology CRD to others.
 	ClusterDefinesTopologyAPI = Setting{"config.numa-operator.openshift.io/nrt-api-definition", "cluster"}
-	// MultiplePoolsPerGroup, on a NUMAResourcesOperator, lets one selector match several pools.
+	// MultiplePoolsPerGroup goes on a NUMAResourcesOperator. It lets one selector match several pools.
 	MultiplePoolsPerGroup = Setting{"config.node.openshift-kni.io/multiple-pools-per-tree", "enabled"}
-	// CustomSELinuxPolicy, on a node group, installs the legacy SELinux policy through a MachineConfig.
+	// CustomSELinuxPolicy goes on a node group. It installs the legacy SELinux policy through a MachineConfig.
 	CustomSELinuxPolicy = Setting{"config.node.openshift-kni.io/selinux-policy", "custom"}
-	// GuaranteedScheduler, on a NUMAResourcesScheduler, gives its pods the Guaranteed QoS class.
+	// GuaranteedScheduler goes on a NUMAResourcesScheduler. It gives its pods the Guaranteed QoS class.
 	GuaranteedScheduler = Setting{"config.numa-operator.openshift.io/scheduler-qos-request", "guaranteed"}
 )

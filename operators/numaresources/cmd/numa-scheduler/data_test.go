@@ -130,7 +130,8 @@ profiles:
   - name: NodeResourceTopologyMatch
     args: {scoringStrategy: {type: `+strategy+`}}
 `))
-			r.Expect(r.awaitRunning(r.pod("pod", 2)).Spec.NodeName == tight.Name()).To(Equal(wantsTight))
+			gotTight := r.awaitRunning(r.pod("pod", 2)).Spec.NodeName == tight.Name()
+			r.Expect(gotTight).To(Equal(wantsTight))
 		})
 	}
 }

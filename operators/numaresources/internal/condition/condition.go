@@ -17,16 +17,16 @@ import (
 // maxMessage is well below the schema's limit, and more than anyone reads.
 const maxMessage = 4096
 
-// Refusal is an error that only a change of input can end, so it is reported and not retried.
-type Refusal struct {
+// RefusalError is an error that only a change of input can end, so it is reported and not retried.
+type RefusalError struct {
 	// Reason is that of the Degraded condition.
 	Reason string
 	error
 }
 
-// Refuse returns a Refusal.
+// Refuse returns a RefusalError.
 func Refuse(reason, format string, args ...any) error {
-	return Refusal{Reason: reason, error: fmt.Errorf(format, args...)}
+	return RefusalError{Reason: reason, error: fmt.Errorf(format, args...)}
 }
 
 // Wait is something that the pass has started and that has not finished.
@@ -49,7 +49,7 @@ func (o *Outcome) Fail(err error) bool {
 // Retryable returns the failures that another pass may not have.
 func (o *Outcome) Retryable() error {
 	return errors.Join(slices.DeleteFunc(slices.Clone(o.Failures), func(err error) bool {
-		_, refused := errors.AsType[Refusal](err)
+		_, refused := errors.AsType[RefusalError](err)
 		return refused
 	})...)
 }
@@ -62,7 +62,7 @@ func (o *Outcome) summary() (kind, reason, message string) {
 		for _, err := range o.Failures {
 			messages = append(messages, err.Error())
 		}
-		refusal, _ := errors.AsType[Refusal](o.Failures[0])
+		refusal, _ := errors.AsType[RefusalError](o.Failures[0])
 		return numav1.ConditionDegraded, cmp.Or(refusal.Reason, numav1.ReasonInternalError), strings.Join(messages, "; ")
 	case len(o.Waits) > 0:
 		for _, wait := range o.Waits {

@@ -24,10 +24,9 @@ func watchPath(ctx context.Context, path string, changed func()) {
 	}
 	go func() {
 		for ctx.Err() == nil {
-			// An error means that events were lost, which calls for the same answer.
 			select {
 			case <-watcher.Events:
-			case <-watcher.Errors:
+			case <-watcher.Errors: //nolint:errcheck // It means that events were lost, which calls for the same answer.
 			}
 			changed()
 		}

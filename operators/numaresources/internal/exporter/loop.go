@@ -64,7 +64,7 @@ func (e *exporter) loop(ctx context.Context) error {
 			cause, lastEvent = reactive, time.Now()
 		}
 	}
-	return nil
+	return nil //nolint:nilerr // The end of ctx is the usual way to stop.
 }
 
 // backoff keeps the delay in noticing a change to a quarter of the time that the change took.

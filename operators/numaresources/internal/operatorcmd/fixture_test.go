@@ -80,13 +80,26 @@ func (f *fixture) empty() {
 		list client.ObjectList
 		goes func(client.Object) bool
 	}{
-		{&numav1.NUMAResourcesOperatorList{}, all}, {&numav1.NUMAResourcesSchedulerList{}, all},
-		{&configv1.ClusterVersionList{}, all}, {&configv1.InfrastructureList{}, all}, {&configv1.ClusterOperatorList{}, all}, {&configv1.APIServerList{}, all},
-		{&mcfgv1.KubeletConfigList{}, all}, {&mcfgv1.MachineConfigPoolList{}, all}, {&mcfgv1.MachineConfigList{}, all},
-		{&securityv1.SecurityContextConstraintsList{}, all}, {&nrtv1alpha2.NodeResourceTopologyList{}, all},
-		{&appsv1.DaemonSetList{}, all}, {&appsv1.DeploymentList{}, all}, {&appsv1.ReplicaSetList{}, all}, {&corev1.PodList{}, all},
-		{&corev1.NodeList{}, all}, {&corev1.ConfigMapList{}, all}, {&coordinationv1.LeaseList{}, all},
-		{&rbacv1.ClusterRoleList{}, owned}, {&rbacv1.ClusterRoleBindingList{}, owned},
+		{&numav1.NUMAResourcesOperatorList{}, all},
+		{&numav1.NUMAResourcesSchedulerList{}, all},
+		{&configv1.ClusterVersionList{}, all},
+		{&configv1.InfrastructureList{}, all},
+		{&configv1.ClusterOperatorList{}, all},
+		{&configv1.APIServerList{}, all},
+		{&mcfgv1.KubeletConfigList{}, all},
+		{&mcfgv1.MachineConfigPoolList{}, all},
+		{&mcfgv1.MachineConfigList{}, all},
+		{&securityv1.SecurityContextConstraintsList{}, all},
+		{&nrtv1alpha2.NodeResourceTopologyList{}, all},
+		{&appsv1.DaemonSetList{}, all},
+		{&appsv1.DeploymentList{}, all},
+		{&appsv1.ReplicaSetList{}, all},
+		{&corev1.PodList{}, all},
+		{&corev1.NodeList{}, all},
+		{&corev1.ConfigMapList{}, all},
+		{&coordinationv1.LeaseList{}, all},
+		{&rbacv1.ClusterRoleList{}, owned},
+		{&rbacv1.ClusterRoleBindingList{}, owned},
 	} {
 		f.must(cluster.Client.List(f.ctx, kind.list))
 		f.must(meta.EachListItem(kind.list, func(item runtime.Object) error {

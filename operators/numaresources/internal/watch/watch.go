@@ -184,7 +184,7 @@ func (w *Watches) optional(example client.Object, config optional.Config, filter
 // fixedNames watches each object by its name, in any namespace, so that the stock operator's copies are seen too.
 func (w *Watches) fixedNames(objects []client.Object, controller Controller) {
 	for _, object := range objects {
-		example, _ := reflect.New(reflect.TypeOf(object).Elem()).Interface().(client.Object)
+		example, _ := reflect.TypeAssert[client.Object](reflect.New(reflect.TypeOf(object).Elem()))
 		w.byName(example, byname.Config{Names: []string{object.GetName()}}, controller)
 	}
 }

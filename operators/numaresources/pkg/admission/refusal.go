@@ -66,7 +66,12 @@ func (r *Refusal) reason() string {
 		return "it fits only if the kubelet admits the pods on their way to the node in the right order"
 	case tooComplex:
 		return "the node has too many combinations of zones to check"
+	default:
+		return r.shortage()
 	}
+}
+
+func (r *Refusal) shortage() string {
 	short := r.short()
 	parts := make([]string, len(short))
 	for i, n := range short {

@@ -111,6 +111,7 @@ func pinned(name string, cpus int64) *corev1.Pod { return kubelet.PinnedPod(name
 
 func TestFault08ReservationOutlivesAnOlderReport(t *testing.T) {
 	withEachExporter(t, func(t *testing.T, stock bool) {
+		t.Helper()
 		r := newRig(t, stock, nil)
 		r.run(r.bind(pinned("older", 10)))
 		pending := r.bind(pinned("pending", 10))
@@ -200,6 +201,7 @@ func TestFault10ReservationsEndWhateverTheFingerprintCovers(t *testing.T) {
 		for _, method := range []string{podfingerprint.MethodAll, podfingerprint.MethodWithExclusiveResources, ""} {
 			t.Run(fmt.Sprintf("%s, fingerprint %q", name, method), func(t *testing.T) {
 				withEachExporter(t, func(t *testing.T, stock bool) {
+					t.Helper()
 					r := newRig(t, stock, c.edit)
 					r.configure = func(in *scan.Input) { in.FingerprintMethod = method }
 					c.prepare(r)
@@ -231,6 +233,7 @@ func TestStockReportThatStopsChangingIsTakenAsComplete(t *testing.T) {
 
 func TestRoomIsFreeOnlyOnceTheReportSaysSo(t *testing.T) {
 	withEachExporter(t, func(t *testing.T, stock bool) {
+		t.Helper()
 		r := newRig(t, stock, nil)
 		first := r.run(r.bind(pinned("first", 12)))
 		r.run(r.bind(pinned("second", 12)))
@@ -250,6 +253,7 @@ func TestRoomIsFreeOnlyOnceTheReportSaysSo(t *testing.T) {
 
 func TestSuccessorOfTheSameNameKeepsItsReservation(t *testing.T) {
 	withEachExporter(t, func(t *testing.T, stock bool) {
+		t.Helper()
 		r := newRig(t, stock, nil)
 		old := r.run(r.bind(pinned("web-0", 10)))
 		r.deliver(r.scan())

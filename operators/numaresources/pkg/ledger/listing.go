@@ -140,11 +140,12 @@ func (l *Ledger) listedLoad(accounts []*account, without sets.Set[types.UID], va
 			if a.listing != nil {
 				hold(l.machine.Shown(a.listing), doubted)
 			}
-			if l.machine.Hides(a.pod) {
-				hold(l.leftoverOf(a).Lasting, doubted)
-				if !a.running {
-					hold(l.leftoverOf(a).Starting, true)
-				}
+			if !l.machine.Hides(a.pod) {
+				continue
+			}
+			hold(l.leftoverOf(a).Lasting, doubted)
+			if !a.running {
+				hold(l.leftoverOf(a).Starting, true)
 			}
 		}
 	}

@@ -88,7 +88,7 @@ func FromClient(ctx context.Context, cluster client.Reader, query Query) *Existi
 	}
 	for _, object := range wanted {
 		id := identify(object)
-		found, _ := reflect.New(id.kind).Interface().(client.Object)
+		found, _ := reflect.TypeAssert[client.Object](reflect.New(id.kind))
 		if err := cluster.Get(ctx, id.key, found); err != nil {
 			existing.reads[id] = read{err: err}
 		} else {

@@ -70,8 +70,8 @@ func decode(nrt *nrtv1alpha2.NodeResourceTopology) (*Node, error) {
 // PolicyOf returns the topology manager's policy and scope without decoding the rest of the object.
 func PolicyOf(nrt *nrtv1alpha2.NodeResourceTopology) (Policy, Scope) {
 	var name nrtv1alpha2.TopologyManagerPolicy
-	if len(nrt.TopologyPolicies) > 0 { //nolint:staticcheck // Other exporters still write it.
-		name = nrtv1alpha2.TopologyManagerPolicy(nrt.TopologyPolicies[0]) //nolint:staticcheck // As above.
+	if len(nrt.TopologyPolicies) > 0 {
+		name = nrtv1alpha2.TopologyManagerPolicy(nrt.TopologyPolicies[0])
 	}
 	legacy := legacyPolicies[name]
 	return cmp.Or(Policy(attribute(nrt.Attributes, AttributePolicy)), legacy.policy, PolicyNone),

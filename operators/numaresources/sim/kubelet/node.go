@@ -147,7 +147,7 @@ func (n *Node) publish(ctx context.Context) error {
 	switch {
 	case apierrors.IsNotFound(err):
 		last, err = topologies.Create(ctx, desired, metav1.CreateOptions{})
-	case err == nil && !(equality.Semantic.DeepEqual(last.Attributes, desired.Attributes) && equality.Semantic.DeepEqual(last.Zones, desired.Zones)):
+	case err == nil && (!equality.Semantic.DeepEqual(last.Attributes, desired.Attributes) || !equality.Semantic.DeepEqual(last.Zones, desired.Zones)):
 		desired.ResourceVersion = last.ResourceVersion
 		last, err = topologies.Update(ctx, desired, metav1.UpdateOptions{})
 	}

@@ -69,4 +69,3 @@ func (m *management) optIn(ctx context.Context, namespace string, credentials si
 	}
 	return m.Client.Create(ctx, &v1alpha1.HostedScheduler{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: "cluster"}, Spec: spec})
 }
-

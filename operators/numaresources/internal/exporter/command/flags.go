@@ -73,7 +73,12 @@ func addFlags(flags *pflag.FlagSet) *flagValues {
 	flags.Bool("debug", false, "The same as -v=4.")
 	text(&v.dump, "dump-config", `Show the settings in force: "-" on standard output, ".log" in the log, ".andexit" on standard output and then exit.`)
 
-	// The stock exporter takes these too. The first four choose between ways of working that ours does not have.
+	v.addHidden(flags)
+	return v
+}
+
+// addHidden adds the stock exporter's other flags. The first four choose between ways of working that ours does not have.
+func (v *flagValues) addHidden(flags *pflag.FlagSet) {
 	hidden := pflag.NewFlagSet("hidden", pflag.ContinueOnError)
 	hidden.Bool("patch-mode", false, "")
 	hidden.Int("patch-resync", 0, "")
@@ -89,7 +94,6 @@ func addFlags(flags *pflag.FlagSet) *flagValues {
 			flags.AddFlag(f)
 		}
 	})
-	return v
 }
 
 func (v *flagValues) resolve() (exporter.Options, error) {

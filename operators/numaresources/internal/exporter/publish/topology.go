@@ -38,8 +38,8 @@ func (m Marks) apply(meta *metav1.ObjectMeta) {
 	}
 	owner := metav1.OwnerReference{APIVersion: "v1", Kind: "Node", Name: meta.Name, UID: m.Owner}
 	if m.Owner != "" && !slices.ContainsFunc(meta.OwnerReferences, func(r metav1.OwnerReference) bool { return r.UID == m.Owner }) {
-		others := slices.DeleteFunc(meta.OwnerReferences, func(r metav1.OwnerReference) bool { return r.Kind == owner.Kind })
-		meta.OwnerReferences = append(others, owner)
+		meta.OwnerReferences = slices.DeleteFunc(meta.OwnerReferences, func(r metav1.OwnerReference) bool { return r.Kind == owner.Kind })
+		meta.OwnerReferences = append(meta.OwnerReferences, owner)
 	}
 }
 

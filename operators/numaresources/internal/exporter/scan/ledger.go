@@ -133,28 +133,35 @@ func (l *ledger) enter(pod *podresourcesv1.PodResources, counted bool) ([]topolo
 				l.cpuFree[cpu] = false
 			}
 		}
-		for _, block := range holder.Memory {
-			key, err := l.memoryPool(block)
-			if err != nil {
-				return nil, err
-			}
-			if key.zones == 0 || l.hidden(key.resource) {
-				continue
-			}
-			if container.Memory == nil {
-				container.Memory = map[topology.ResourceName]int64{}
-			}
-			container.Memory[key.resource] += int64(block.Size)
-			container.MemoryZones |= key.zones
-			if counted {
-				l.usedMemory[key] += int64(block.Size)
-			}
+		if err := l.enterMemory(&container, holder.Memory, counted); err != nil {
+			return nil, err
 		}
 		if len(container.CPUs)+len(container.Memory)+len(container.Devices) > 0 {
 			containers = append(containers, container)
 		}
 	}
 	return containers, nil
+}
+
+func (l *ledger) enterMemory(container *topology.Container, blocks []*podresourcesv1.ContainerMemory, counted bool) error {
+	for _, block := range blocks {
+		key, err := l.memoryPool(block)
+		if err != nil {
+			return err
+		}
+		if key.zones == 0 || l.hidden(key.resource) {
+			continue
+		}
+		if container.Memory == nil {
+			container.Memory = map[topology.ResourceName]int64{}
+		}
+		container.Memory[key.resource] += int64(block.Size)
+		container.MemoryZones |= key.zones
+		if counted {
+			l.usedMemory[key] += int64(block.Size)
+		}
+	}
+	return nil
 }
 
 // podLevelHolders moves CPUs and memory that are pinned to a whole pod to a holder without a name.
