@@ -16,7 +16,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/healthz"
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
-	"sigs.k8s.io/controller-runtime/pkg/metrics/filters"
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 )
 
@@ -46,7 +45,7 @@ func NewManager(connection Connection, flags *Flags, options Options) (manager.M
 		},
 	}
 	if flags.MetricsSecure {
-		settings.Metrics.FilterProvider = filters.WithAuthenticationAndAuthorization
+		settings.Metrics.FilterProvider = guardMetrics
 	}
 	if flags.LeaderElect {
 		lease := types.NamespacedName{Namespace: cmp.Or(flags.LeaseNamespace, connection.Namespace), Name: options.LeaseName}

@@ -84,7 +84,15 @@ func (p *Proxy) Requests(match Match) []Request {
 
 // Count returns how many requests so far match.
 func (p *Proxy) Count(match Match) int {
-	return len(p.Requests(match))
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	count := 0
+	for _, request := range p.requests { // Benchmarks poll this, so it copies nothing.
+		if match(*request) {
+			count++
+		}
+	}
+	return count
 }
 
 type requestKey struct{}

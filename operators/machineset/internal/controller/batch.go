@@ -4,12 +4,15 @@ import (
 	"context"
 	"errors"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
 const (
-	// maxBatch bounds the writes that one set has under way.
-	maxBatch = 96
+	// maxBatch bounds the writes that a set gets before it is read again.
+	maxBatch = 128
+	// maxUnderWay bounds one set's concurrent writes. More would only queue in the API server, ahead of other sets' requests.
+	maxUnderWay = 64
 	// sharedSlots bounds the writes under way for all sets together, beyond one for each.
 	sharedSlots = 192
 	// turn is how long a pass goes on starting batches before it reports its status and queues again.
@@ -43,25 +46,42 @@ func (p *pass) inBatches(ctx context.Context, action string, count int, write fu
 	return nil
 }
 
-// runBatch makes from one to size writes, and returns the outcome of each. It takes only slots that are
-// free, and needs none for the first write, so no set ever waits for another.
+// runBatch makes up to size writes, starting none after one has failed, and returns the outcome of each.
+// It takes only slots that are free, and needs none for one write at a time, so no set ever waits for another.
 func (p *pass) runBatch(ctx context.Context, size int, write func(ctx context.Context, i int) error) []error {
 	extra := 0
-	for extra < size-1 && p.slots.TryAcquire(1) {
+	for extra < min(size, maxUnderWay)-1 && p.slots.TryAcquire(1) {
 		extra++
 	}
 	defer p.slots.Release(int64(extra))
 
-	// A write that was sent is seen through even on shutdown. Cut off, it could land after the next leader has counted.
+	starting, stop := context.WithDeadline(ctx, p.started.Add(turn))
+	defer stop()
+	errs := make([]error, size)
+	var writers sync.WaitGroup
+	var taken atomic.Int64
+	taken.Store(int64(1 + extra))
+	for first := range 1 + extra {
+		writers.Go(func() {
+			for i := first; i < size; i = int(taken.Add(1)) - 1 {
+				if errs[i] = seeThrough(ctx, i, write); errs[i] != nil {
+					stop()
+				}
+				if starting.Err() != nil {
+					return
+				}
+			}
+		})
+	}
+	writers.Wait()
+	return errs[:min(size, int(taken.Load()))]
+}
+
+// seeThrough finishes a write even on shutdown. Cut off, it could land after the next leader has counted.
+func seeThrough(ctx context.Context, i int, write func(ctx context.Context, i int) error) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), writeTimeout)
 	defer cancel()
-	errs := make([]error, 1+extra)
-	var writes sync.WaitGroup
-	for i := range errs {
-		writes.Go(func() { errs[i] = write(ctx, i) })
-	}
-	writes.Wait()
-	return errs
+	return write(ctx, i)
 }
 
 // gravest returns the first failure, or else errPlanAgain if a write lost a race.

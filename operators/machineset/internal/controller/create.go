@@ -9,11 +9,9 @@ import (
 
 	machinev1 "github.com/openshift/api/machine/v1beta1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apiserver/pkg/storage/names"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodeworks-operators/nodeworks/operators/machineset/pkg/planner"
 )
@@ -30,14 +28,14 @@ func (p *pass) create(ctx context.Context) error {
 	// would be a real instance that no set counts, so try admission with a dry run first.
 	rehearsed := p.memory.admissionSuspect || p.hasDetached
 	if rehearsed {
-		if _, err := p.createOne(ctx, wanted[0], client.DryRunAll); err != nil && !errors.Is(err, errPlanAgain) {
+		if _, err := p.createOne(ctx, wanted[0], true); err != nil && !errors.Is(err, errPlanAgain) {
 			return err
 		}
 	}
 
 	created := make([]*machinev1.Machine, len(wanted))
 	err := p.inBatches(ctx, actionCreate, len(wanted), func(ctx context.Context, i int) (err error) {
-		created[i], err = p.createOne(ctx, wanted[i])
+		created[i], err = p.createOne(ctx, wanted[i], false)
 		unconfirmed[i] = created[i] == nil && !errors.Is(err, errPlanAgain)
 		return err
 	})
@@ -86,9 +84,8 @@ func (p *pass) nameNewMachines() (wanted []string, unconfirmed []bool) {
 }
 
 // createOne returns the Machine if it was stored, even with an error.
-func (p *pass) createOne(ctx context.Context, name string, options ...client.CreateOption) (*machinev1.Machine, error) {
-	stored := p.set.newMachine(name)
-	err := p.Client.Create(ctx, stored, options...)
+func (p *pass) createOne(ctx context.Context, name string, dryRun bool) (*machinev1.Machine, error) {
+	machine, err := p.poster.post(ctx, p.set.newMachine(name), dryRun)
 	if apierrors.IsAlreadyExists(err) {
 		return nil, errPlanAgain
 	}
@@ -96,13 +93,6 @@ func (p *pass) createOne(ctx context.Context, name string, options ...client.Cre
 		cause := strings.ReplaceAll(err.Error(), name, p.set.machinePrefix()+"*")
 		return nil, &scaleError{reason: reasonCreateFailed, message: "A Machine cannot be created: " + cause}
 	}
-	machine := &machinev1.Machine{ObjectMeta: metav1.ObjectMeta{
-		Namespace:       stored.GetNamespace(),
-		Name:            stored.GetName(),
-		UID:             stored.GetUID(),
-		Labels:          stored.GetLabels(),
-		OwnerReferences: stored.GetOwnerReferences(),
-	}}
 	if !p.isMember(machine) {
 		return machine, p.notSelected(machine, false)
 	}

@@ -48,6 +48,7 @@ type Reconciler struct {
 
 	options  Options
 	live     client.Reader
+	poster   poster
 	events   events.EventRecorder
 	clock    clock.PassiveClock
 	memories memories
@@ -77,10 +78,15 @@ func New(ctx context.Context, mgr manager.Manager, options Options) (*Reconciler
 	if err != nil {
 		return nil, err
 	}
+	machines, err := newPoster(mgr.GetConfig(), mgr.GetHTTPClient())
+	if err != nil {
+		return nil, err
+	}
 	return &Reconciler{
 		Client:  cached,
 		options: options,
 		live:    mgr.GetAPIReader(),
+		poster:  machines,
 		events:  mgr.GetEventRecorder(name),
 		clock:   clock.RealClock{},
 		slots:   semaphore.NewWeighted(sharedSlots),

@@ -15,6 +15,7 @@ import (
 	"k8s.io/klog/v2"
 
 	"github.com/nodeworks-operators/nodeworks/operators/numaresources/internal/exporter/apiclient"
+	"github.com/nodeworks-operators/nodeworks/shared/metricsauth"
 )
 
 // The ways to serve metrics.
@@ -42,7 +43,7 @@ func Metrics(ctx context.Context, options MetricsOptions, metrics prometheus.Gat
 	// A compressor would cost more memory than a few kilobytes of text are worth.
 	handler := promhttp.HandlerFor(metrics, promhttp.HandlerOpts{DisableCompression: true})
 	if options.Authorize {
-		handler = newGuard(client, handler)
+		handler = metricsauth.Guard(metricsauth.Reviewer{Token: client.TokenReviews.Create, Access: client.AccessReviews.Create}, handler)
 	}
 	var tlsConfig *tls.Config
 	if options.Mode == ModeTLS {

@@ -1,4 +1,6 @@
-package serve
+// Package metricsauth serves metrics only to callers whom RBAC allows to get /metrics. It stands in for
+// k8s.io/apiserver's delegated authorization, which would add a third to each binary and its memory.
+package metricsauth
 
 import (
 	"context"
@@ -13,33 +15,37 @@ import (
 	authorizationv1 "k8s.io/api/authorization/v1"
 	"k8s.io/apimachinery/pkg/util/cache"
 	"k8s.io/klog/v2"
-
-	"github.com/nodeworks-operators/nodeworks/operators/numaresources/internal/exporter/apiclient"
 )
 
 const (
-	// Every node is scraped, so an answer that lasted only a scrape or two would add up across a cluster.
+	// Every exporter is scraped, so an answer that lasted only a scrape or two would add up across a cluster.
 	allowedFor = 10 * time.Minute
 	deniedFor  = 30 * time.Second
 )
 
-// guard lets the API server decide who may read metrics.
+// Reviewer creates reviews on the API server, and returns them as answered.
+type Reviewer struct {
+	Token  func(context.Context, *authenticationv1.TokenReview) (*authenticationv1.TokenReview, error)
+	Access func(context.Context, *authorizationv1.SubjectAccessReview) (*authorizationv1.SubjectAccessReview, error)
+}
+
 type guard struct {
-	client *apiclient.Client
-	next   http.Handler
+	reviewer Reviewer
+	next     http.Handler
 	// Kept apart, so that a flood of bad tokens cannot push out the good ones.
 	allowed, denied *cache.LRUExpireCache
 	// reviews keeps callers with made-up tokens from loading the API server through us.
 	reviews *rate.Limiter
 }
 
-func newGuard(client *apiclient.Client, next http.Handler) http.Handler {
+// Guard passes to next only the requests whose bearer token may get /metrics.
+func Guard(reviewer Reviewer, next http.Handler) http.Handler {
 	return &guard{
-		client:  client,
-		next:    next,
-		allowed: cache.NewLRUExpireCache(64),
-		denied:  cache.NewLRUExpireCache(64),
-		reviews: rate.NewLimiter(1, 10),
+		reviewer: reviewer,
+		next:     next,
+		allowed:  cache.NewLRUExpireCache(64),
+		denied:   cache.NewLRUExpireCache(64),
+		reviews:  rate.NewLimiter(1, 10),
 	}
 }
 
@@ -80,7 +86,7 @@ func (g *guard) decide(r *http.Request) int {
 }
 
 func (g *guard) review(ctx context.Context, token string) (int, error) {
-	identity, err := g.client.TokenReviews.Create(ctx, &authenticationv1.TokenReview{Spec: authenticationv1.TokenReviewSpec{Token: token}})
+	identity, err := g.reviewer.Token(ctx, &authenticationv1.TokenReview{Spec: authenticationv1.TokenReviewSpec{Token: token}})
 	if err != nil {
 		return 0, fmt.Errorf("creating a TokenReview: %w", err)
 	}
@@ -92,7 +98,7 @@ func (g *guard) review(ctx context.Context, token string) (int, error) {
 	for key, values := range user.Extra {
 		extra[key] = authorizationv1.ExtraValue(values)
 	}
-	access, err := g.client.AccessReviews.Create(ctx, &authorizationv1.SubjectAccessReview{Spec: authorizationv1.SubjectAccessReviewSpec{
+	access, err := g.reviewer.Access(ctx, &authorizationv1.SubjectAccessReview{Spec: authorizationv1.SubjectAccessReviewSpec{
 		User: user.Username, UID: user.UID, Groups: user.Groups, Extra: extra,
 		NonResourceAttributes: &authorizationv1.NonResourceAttributes{Verb: "get", Path: "/metrics"},
 	}})
