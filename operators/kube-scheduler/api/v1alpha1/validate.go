@@ -8,6 +8,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/nodeworks-operators/nodeworks/shared/enum"
 )
 
 var (
@@ -19,7 +21,7 @@ var (
 func (s *HostedSchedulerSpec) Validate() error {
 	path := field.NewPath("spec")
 	errs := slices.Concat(
-		oneOf(path.Child("mode"), s.Mode, Secondary, Takeover),
+		enum.Check(path.Child("mode"), s.Mode, Secondary, Takeover),
 		within(path.Child("clientConnection", "qps"), s.ClientConnection.QPS, 1, 100_000),
 		within(path.Child("clientConnection", "burst"), s.ClientConnection.Burst, 1, 200_000),
 		within(path.Child("logLevel"), s.LogLevel, 0, 10),
@@ -36,7 +38,7 @@ func (s *HostedSchedulerSpec) Validate() error {
 }
 
 func (p Profile) validate(path *field.Path, mode Mode) field.ErrorList {
-	errs := oneOf(path.Child("preset"), p.Preset, LowNodeUtilization, HighNodeUtilization, NoScoring)
+	errs := enum.Check(path.Child("preset"), p.Preset, LowNodeUtilization, HighNodeUtilization, NoScoring)
 	if len(p.Name) > 63 || len(validation.IsDNS1123Subdomain(p.Name)) > 0 {
 		errs = append(errs, field.Invalid(path.Child("name"), p.Name, "must be a lower-case DNS name of at most 63 characters"))
 	}
@@ -54,7 +56,7 @@ func (p Profile) validate(path *field.Path, mode Mode) field.ErrorList {
 
 func (s *ScoringStrategy) validate(path *field.Path) field.ErrorList {
 	errs := slices.Concat(
-		oneOf(path.Child("type"), s.Type, LeastAllocated, MostAllocated, RequestedToCapacityRatio),
+		enum.Check(path.Child("type"), s.Type, LeastAllocated, MostAllocated, RequestedToCapacityRatio),
 		keyedList(path.Child("resources"), s.Resources, 32, func(r ResourceWeight) string { return r.Name }),
 		keyedList(path.Child("shape"), s.Shape, 101, func(p ShapePoint) int32 { return p.Utilization }),
 	)
@@ -74,13 +76,6 @@ func (s *ScoringStrategy) validate(path *field.Path) field.ErrorList {
 		errs = append(errs, within(at.Child("score"), &point.Score, 0, 10)...)
 	}
 	return errs
-}
-
-func oneOf[T ~string](path *field.Path, value T, allowed ...T) field.ErrorList {
-	if value == "" || slices.Contains(allowed, value) {
-		return nil
-	}
-	return field.ErrorList{field.NotSupported(path, value, allowed)}
 }
 
 func within(path *field.Path, value *int32, low, high int32) field.ErrorList {

@@ -1,6 +1,7 @@
 package operatorcmd
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -60,7 +61,7 @@ func renderExporters(ctx context.Context, planner nodegroups.Planner, instances 
 		}
 		var objects []client.Object
 		plan, err := planner.Plan(ctx, &instances[i])
-		if err == nil {
+		if err = cmp.Or(instances[i].Spec.Validate(), err); err == nil {
 			objects, err = plan.Objects()
 		}
 		if err != nil {
@@ -78,7 +79,7 @@ func renderSchedulers(ctx context.Context, planner schedulerdeploy.Planner, inst
 			continue
 		}
 		plan, err := planner.Plan(ctx, &instances[i])
-		if err != nil {
+		if err = cmp.Or(instances[i].Spec.Validate(), err); err != nil {
 			return nil, fmt.Errorf("NUMAResourcesScheduler %s: %w", instances[i].Name, err)
 		}
 		all = append(all, plan.All()...)

@@ -71,6 +71,11 @@ func TestCommandErrorsNameTheCause(t *testing.T) {
 	for _, c := range []struct{ input, args, want string }{
 		{"{apiVersion: v1, kind: Node, metadata: {name: node}}", "render -f -", "NUMAResourcesOperator or NUMAResourcesScheduler"},
 		{header + "{nodeGroup: []}}", "render -f -", "nodeGroup"},
+		{header + "{nodeGroups: [{poolName: worker, config: {podsFingerprinting: disabled}}]}}", "render -f -", "nodeGroups[0].config.podsFingerprinting"},
+		{
+			"{apiVersion: nodetopology.openshift.io/v1, kind: NUMAResourcesScheduler, metadata: {name: numaresourcesscheduler}, spec: {preemptionMode: enabled}}",
+			"render -f -", "spec.preemptionMode",
+		},
 		{worker, "render -f - --platform=openshift", "ClusterOperator openshift-apiserver"},
 		{worker, "render -f - --platform=openshift --platform-version=v4.18", `no MachineConfigPool "worker"`},
 		{worker, "render -f - --platform=rancher", "not Kubernetes, OpenShift or HyperShift"},

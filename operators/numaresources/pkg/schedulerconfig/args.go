@@ -3,12 +3,11 @@
 package schedulerconfig
 
 import (
-	"errors"
-	"fmt"
-	"slices"
-
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/validation/field"
 	configv1 "k8s.io/kube-scheduler/config/v1"
+
+	"github.com/nodeworks-operators/nodeworks/shared/enum"
 )
 
 const (
@@ -75,19 +74,12 @@ type Cache struct {
 
 // Validate names each field that the plugin cannot use.
 func (a *Args) Validate() error {
-	var errs []error
+	errs := enum.Check(field.NewPath("preemptionMode"), a.PreemptionMode, PreemptionDisabled, PreemptionEnabled)
 	if a.ScoringStrategy != nil {
-		errs = append(errs, oneOf("scoringStrategy.type", a.ScoringStrategy.Type, LeastAllocated, MostAllocated, BalancedAllocation, LeastNUMANodes))
+		errs = append(errs, enum.Check(field.NewPath("scoringStrategy", "type"), a.ScoringStrategy.Type, LeastAllocated, MostAllocated, BalancedAllocation, LeastNUMANodes)...)
 	}
 	if a.CacheResyncPeriodSeconds != nil && *a.CacheResyncPeriodSeconds < 0 {
-		errs = append(errs, fmt.Errorf("cacheResyncPeriodSeconds is %d, but must not be negative", *a.CacheResyncPeriodSeconds))
+		errs = append(errs, field.Invalid(field.NewPath("cacheResyncPeriodSeconds"), *a.CacheResyncPeriodSeconds, "must not be negative"))
 	}
-	return errors.Join(append(errs, oneOf("preemptionMode", a.PreemptionMode, PreemptionDisabled, PreemptionEnabled))...)
-}
-
-func oneOf[T ~string](field string, value T, allowed ...T) error {
-	if value == "" || slices.Contains(allowed, value) {
-		return nil
-	}
-	return fmt.Errorf("%s is %q, but must be one of %v", field, value, allowed)
+	return errs.ToAggregate()
 }
