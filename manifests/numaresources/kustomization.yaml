@@ -1,4 +1,4 @@
-# The operator alone. Apply crds/ too.
+# The operator alone. Apply namespace/ and crds/ first.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 namespace: nodeworks-numaresources
@@ -7,7 +7,6 @@ labels:
       app.kubernetes.io/name: numaresources-operator
       app.kubernetes.io/part-of: nodeworks
 resources:
-  - namespace.yaml
   - rbac.yaml
   - operand-rbac.yaml
   - deployment.yaml

@@ -6,6 +6,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
+	"net"
 	"net/http"
 	"strings"
 	"time"
@@ -34,8 +35,9 @@ type guard struct {
 	next     http.Handler
 	// Kept apart, so that a flood of bad tokens cannot push out the good ones.
 	allowed, denied *cache.LRUExpireCache
-	// reviews keeps callers with made-up tokens from loading the API server through us.
-	reviews *rate.Limiter
+	// limits keep callers with made-up tokens from loading the API server through us.
+	// There is one for each address, so that such a caller shuts out no other.
+	limits *cache.LRUExpireCache
 }
 
 // Guard passes to next only the requests whose bearer token may get /metrics.
@@ -45,7 +47,7 @@ func Guard(reviewer Reviewer, next http.Handler) http.Handler {
 		next:     next,
 		allowed:  cache.NewLRUExpireCache(64),
 		denied:   cache.NewLRUExpireCache(64),
-		reviews:  rate.NewLimiter(1, 10),
+		limits:   cache.NewLRUExpireCache(1024),
 	}
 }
 
@@ -69,7 +71,7 @@ func (g *guard) decide(r *http.Request) int {
 	if status, known := g.denied.Get(key); known {
 		return status.(int)
 	}
-	if !g.reviews.Allow() {
+	if !g.limitFor(r).Allow() {
 		return http.StatusTooManyRequests
 	}
 	status, err := g.review(r.Context(), token)
@@ -83,6 +85,16 @@ func (g *guard) decide(r *http.Request) int {
 		g.denied.Add(key, status, deniedFor)
 	}
 	return status
+}
+
+func (g *guard) limitFor(r *http.Request) *rate.Limiter {
+	host, _, _ := net.SplitHostPort(r.RemoteAddr) // the server sets it
+	limit, known := g.limits.Get(host)
+	if !known {
+		limit = rate.NewLimiter(1, 10)
+		g.limits.Add(host, limit, allowedFor)
+	}
+	return limit.(*rate.Limiter)
 }
 
 func (g *guard) review(ctx context.Context, token string) (int, error) {

@@ -16,7 +16,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/healthz"
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
-	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 )
 
 // Options is what differs between the operators' managers.
@@ -38,14 +37,7 @@ func NewManager(connection Connection, flags *Flags, options Options) (manager.M
 		Client:                 options.Client,
 		HealthProbeBindAddress: flags.HealthAddress,
 		PprofBindAddress:       flags.PprofAddress,
-		Metrics: metricsserver.Options{
-			BindAddress:   flags.MetricsAddress,
-			SecureServing: flags.MetricsSecure,
-			CertDir:       flags.MetricsCertDir,
-		},
-	}
-	if flags.MetricsSecure {
-		settings.Metrics.FilterProvider = guardMetrics
+		Metrics:                metricsOptions(flags),
 	}
 	if flags.LeaderElect {
 		lease := types.NamespacedName{Namespace: cmp.Or(flags.LeaseNamespace, connection.Namespace), Name: options.LeaseName}

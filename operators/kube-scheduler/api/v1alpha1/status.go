@@ -51,7 +51,7 @@ const (
 	ConditionReady = "Ready"
 	// ConditionApplied is true when the objects match the spec and the HostedControlPlane.
 	ConditionApplied = "Applied"
-	// ConditionAvailable is true when at least one scheduler pod is ready.
+	// ConditionAvailable is true when at least one scheduler pod of the mode asked for is ready.
 	ConditionAvailable = "Available"
 	// ConditionHandingOver is true while default-scheduler passes from HyperShift to this scheduler, or back.
 	ConditionHandingOver = "HandingOver"

@@ -44,7 +44,7 @@ func appliedCondition(err error, note string) metav1.Condition {
 func availableCondition(deployment *appsv1.Deployment) metav1.Condition {
 	switch {
 	case deployment == nil:
-		return condition(v1alpha1.ConditionAvailable, false, v1alpha1.ReasonNoReadyPods, "no scheduler is deployed")
+		return condition(v1alpha1.ConditionAvailable, false, v1alpha1.ReasonNoReadyPods, "no scheduler is deployed in this mode")
 	case deployment.Status.ReadyReplicas == 0:
 		return condition(v1alpha1.ConditionAvailable, false, v1alpha1.ReasonNoReadyPods, "no pod of Deployment "+deployment.Name+" is ready")
 	}

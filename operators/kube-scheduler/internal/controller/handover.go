@@ -49,6 +49,28 @@ func (p *pass) retire(ctx context.Context, mode v1alpha1.Mode, replaced bool) er
 	return err
 }
 
+// specForNow returns the owner's spec, less the names that a Takeover must leave to the Secondary until that is gone.
+func (p *pass) specForNow() v1alpha1.HostedSchedulerSpec {
+	spec := *p.owner.Spec.DeepCopy()
+	if hosted.ModeOf(spec) == v1alpha1.Takeover {
+		served := p.secondaryProfiles()
+		spec.Profiles = slices.DeleteFunc(spec.Profiles, func(profile v1alpha1.Profile) bool { return hasProfile(served, profile.Name) })
+	}
+	return spec
+}
+
+func (p *pass) secondaryProfiles() []v1alpha1.Profile {
+	secondary := p.deployments[v1alpha1.Secondary]
+	if secondary == nil {
+		return nil
+	}
+	recorded, err := hosted.RecordedSpec(secondary)
+	if err != nil {
+		return nil // retire reports it
+	}
+	return hosted.Profiles(recorded, "")
+}
+
 func hasProfile(profiles []v1alpha1.Profile, name string) bool {
 	return slices.ContainsFunc(profiles, func(profile v1alpha1.Profile) bool { return profile.Name == name })
 }
@@ -153,16 +175,8 @@ func (p *pass) scaleDownAdvice() string {
 }
 
 func (p *pass) namesEndingWithSecondary() []string {
-	secondary := p.deployments[v1alpha1.Secondary]
-	if secondary == nil {
-		return nil
-	}
-	recorded, err := hosted.RecordedSpec(secondary)
-	if err != nil {
-		return nil
-	}
 	var names []string
-	for _, profile := range hosted.Profiles(recorded, "") {
+	for _, profile := range p.secondaryProfiles() {
 		if !hasProfile(p.owner.Spec.Profiles, profile.Name) {
 			names = append(names, profile.Name)
 		}

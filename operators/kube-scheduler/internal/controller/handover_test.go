@@ -67,6 +67,7 @@ func TestSecondaryServesUntilTakeoverDoes(t *testing.T) {
 	f.awaitReason(v1alpha1.ReasonWaitingForScaleDown, "nothing serves [web]")
 	f.runPods(takeover)
 	f.expectToStay(secondary)
+	f.Expect(f.config(takeover)()).NotTo(ContainSubstring("batch"), "one name must not have two leaders")
 
 	f.setReady(takeover, 0)
 	f.Eventually(func() int32 { return f.awaitReason(v1alpha1.ReasonWaitingForScaleDown).ReadyReplicas }).Should(BeZero())
@@ -77,7 +78,19 @@ func TestSecondaryServesUntilTakeoverDoes(t *testing.T) {
 
 	f.runPods(takeover)
 	f.expectToGo(secondary)
+	f.awaitReason(v1alpha1.ReasonRollingOut)
+	f.Eventually(f.deployment).WithArguments(takeover).Should(HaveField("ObjectMeta.Generation", BeEquivalentTo(2)))
+	f.Expect(f.config(takeover)()).To(ContainSubstring("batch"))
+	f.runPods(takeover)
 	f.awaitReason(v1alpha1.ReasonAsExpected)
+}
+
+func TestARefusedTakeoverIsNotAvailableOnTheSecondarysPods(t *testing.T) {
+	f := setup(t)
+	f.runSecondary(spec{})
+	f.create(takeover, &corev1.ConfigMap{})
+	f.patchSpec(`{"mode": "Takeover"}`)
+	f.Expect(f.awaitReason(v1alpha1.ReasonNameTaken).Conditions).To(ContainElement(hasCondition(v1alpha1.ConditionAvailable, false)))
 }
 
 func TestFault11AChangeOfModeKeepsTheDefaultScheduler(t *testing.T) {

@@ -60,7 +60,7 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	err := p.readInputs(ctx)
 	if err == nil {
 		if p.owner != nil {
-			p.applied, err = p.deploy(ctx, p.owner.Spec)
+			p.applied, err = p.deploy(ctx, p.specForNow())
 		}
 		// A mode that is on its way out is looked after even while the new one is refused.
 		retireErr = p.retireOtherModes(ctx)

@@ -33,7 +33,8 @@ func (p *pass) report(ctx context.Context, deployErr, retireErr error) error {
 			status.ReadyReplicas = deployment.Status.ReadyReplicas
 		}
 		applied := appliedCondition(cmp.Or(deployErr, retireErr), p.monitorNote(ctx))
-		conditions = summarize(applied, availableCondition(deployment), handingOverCondition(p.handover()), deployment)
+		// Available is about the mode asked for: users turn HyperShift's scheduler off on its word.
+		conditions = summarize(applied, availableCondition(p.deployments[mode]), handingOverCondition(p.handover()), deployment)
 		errs = append(errs, p.writeStatus(ctx, p.owner, status, conditions))
 	}
 	for i := range p.duplicates {

@@ -36,6 +36,7 @@ func TestMain(m *testing.M) {
 		return errors.Join(
 			c.InstallCRDs(append(files, testenv.RepoFile("operators/numaresources/pkg/rte/noderesourcetopologies.yaml"))...),
 			c.Install(ctx, "manifests/numaresources/crds"),
+			c.Install(ctx, "manifests/numaresources/namespace"),
 			c.Install(ctx, "manifests/numaresources"),
 			c.Client.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: nodegroups.ManagedConfigNamespace}}),
 		)

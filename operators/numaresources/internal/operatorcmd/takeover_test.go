@@ -198,9 +198,9 @@ func TestWorkloadsLeaveADeletedNamespace(t *testing.T) {
 	f.Expect(f.gone(stockScheduler(theirs))()).To(BeTrue())
 }
 
-func TestRemovingOurOperatorRemovesNoCRD(t *testing.T) {
+func TestRemovingOurOperatorRemovesNoCRDOrNamespace(t *testing.T) {
 	g := NewWithT(t)
 	removed, err := cluster.Kubectl(t.Context(), "delete", "--dry-run=server", "--output=name", "--kustomize", testenv.RepoFile("manifests/numaresources"))
 	g.Expect(err).NotTo(HaveOccurred())
-	g.Expect(removed).To(And(ContainSubstring("deployment.apps/numaresources-operator"), Not(ContainSubstring("customresourcedefinition"))))
+	g.Expect(removed).To(And(ContainSubstring("deployment.apps/numaresources-operator"), Not(MatchRegexp("customresourcedefinition|namespace/"))))
 }

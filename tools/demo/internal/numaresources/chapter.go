@@ -63,7 +63,8 @@ func addNodes(ctx context.Context, s *stage.Stage) error {
 
 func install(ctx context.Context, s *stage.Stage) error {
 	s.Step("Install the operator from manifests/numaresources. Its pod runs as a local process, under its own RBAC.")
-	if err := errors.Join(s.Install(ctx, "manifests/numaresources/crds"), s.Install(ctx, "manifests/numaresources")); err != nil {
+	if err := errors.Join(s.Install(ctx, "manifests/numaresources/crds"), s.Install(ctx, "manifests/numaresources/namespace"),
+		s.Install(ctx, "manifests/numaresources")); err != nil {
 		return err
 	}
 	return s.Check(ctx, "the operator is ready", func(ctx context.Context) error {

@@ -3,13 +3,12 @@ package serve
 import (
 	"crypto/tls"
 	"errors"
-	"io/fs"
 	"path/filepath"
-	"sync"
 
-	certutil "k8s.io/client-go/util/cert"
 	cliflag "k8s.io/component-base/cli/flag"
 	"k8s.io/klog/v2"
+
+	"github.com/nodeworks-operators/nodeworks/shared/metricsauth"
 )
 
 // TLSOptions take the names that kube-apiserver does for versions and cipher suites.
@@ -32,21 +31,6 @@ func (o TLSOptions) config(logger klog.Logger) (*tls.Config, error) {
 	if o.RequireClientCert {
 		config.ClientAuth = tls.RequireAndVerifyClientCert
 	}
-	selfSigned := sync.OnceValues(func() (tls.Certificate, error) {
-		logger.Info("Serving metrics with a self-signed certificate until one is mounted", "dir", o.Dir)
-		cert, key, err := certutil.GenerateSelfSignedCertKey("localhost", nil, nil)
-		if err != nil {
-			return tls.Certificate{}, err
-		}
-		return tls.X509KeyPair(cert, key)
-	})
-	// Handshakes are rare, so reading the files for each is the simplest way to follow their rotation.
-	config.GetCertificate = func(*tls.ClientHelloInfo) (*tls.Certificate, error) {
-		certificate, err := tls.LoadX509KeyPair(filepath.Join(o.Dir, o.CertFile), filepath.Join(o.Dir, o.KeyFile))
-		if errors.Is(err, fs.ErrNotExist) {
-			certificate, err = selfSigned()
-		}
-		return &certificate, err
-	}
+	config.GetCertificate = metricsauth.CertificateFrom(logger, filepath.Join(o.Dir, o.CertFile), filepath.Join(o.Dir, o.KeyFile))
 	return config, nil
 }
