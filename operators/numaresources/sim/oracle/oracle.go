@@ -58,6 +58,8 @@ type Tally struct {
 	Wrong int
 	// Unknown are pods that the model was uncertain of and the kubelet admitted.
 	Unknown int
+	// Unfollowed are those of Unknown on a node with a CPU option whose choice of CPUs the model does not follow.
+	Unfollowed int
 	// Harmful are pods that the kubelet admitted, and that the model kept out to spare its memory groups.
 	Harmful int
 	// Misplaced are pods that got other zones than the model gave; Inexact, those for which it gave a choice of zones.
@@ -78,6 +80,7 @@ func (t *Tally) Add(o Tally) {
 	t.Unsafe += o.Unsafe
 	t.Wrong += o.Wrong
 	t.Unknown += o.Unknown
+	t.Unfollowed += o.Unfollowed
 	t.Overdrawn += o.Overdrawn
 	t.Harmful += o.Harmful
 	t.Misplaced += o.Misplaced
@@ -132,6 +135,9 @@ func (n *node) settledStep(tallies *Tallies) bool {
 	for view, prediction := range predictions {
 		if View(view) == Stock && !n.suitsStock() {
 			continue
+		}
+		if result.Admitted && prediction.Verdict == admission.Uncertain && n.hasUnfollowedOption() {
+			tallies[view].Unfollowed++
 		}
 		got := n.placements(result)
 		if overdrew {

@@ -53,8 +53,8 @@ func addTally(table *report.Table, work string, tally oracle.Tally, exact bool) 
 	row := report.Row{
 		Work: work,
 		Peer: fmt.Sprintf("admits %d of %d", tally.Admitted, tally.Decisions),
-		Ours: fmt.Sprintf("%d passed but refused; %.3f%% rejected but admitted (%d wrong, %d unknown, %d harmful); %d in other zones",
-			tally.Unsafe, 100*share, tally.Wrong, tally.Unknown, tally.Harmful, tally.Misplaced),
+		Ours: fmt.Sprintf("%d passed but refused; %.3f%% rejected but admitted (%d wrong, %d unknown of which %d by CPU options, %d harmful); %d in other zones",
+			tally.Unsafe, 100*share, tally.Wrong, tally.Unknown, tally.Unfollowed, tally.Harmful, tally.Misplaced),
 		Target: "0",
 		Missed: tally.Unsafe > 0,
 	}

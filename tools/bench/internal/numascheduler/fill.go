@@ -79,7 +79,7 @@ func fill(ctx context.Context, who contender, nodes int) (*filling, error) {
 		if err != nil {
 			return err
 		}
-		if f.watch, err = watchPods(ctx, f.Cluster.Client); err != nil {
+		if f.watch, err = watchPods(ctx, f.Cluster); err != nil {
 			return err
 		}
 		defer f.watch.Stop()

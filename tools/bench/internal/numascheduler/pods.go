@@ -7,9 +7,14 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/watch"
-	"sigs.k8s.io/controller-runtime/pkg/client"
+	coreclient "k8s.io/client-go/kubernetes/typed/core/v1"
+	"k8s.io/client-go/tools/cache"
+	watchtools "k8s.io/client-go/tools/watch"
+
+	"github.com/nodeworks-operators/nodeworks/shared/testenv"
 )
 
 // patience outlasts the five minutes after which a scheduler retries a pod that no event has woken.
@@ -23,8 +28,18 @@ type podWatch struct {
 	bindings []time.Time
 }
 
-func watchPods(ctx context.Context, cluster client.WithWatch) (*podWatch, error) {
-	changes, err := cluster.Watch(ctx, &corev1.PodList{}, client.InNamespace(metav1.NamespaceDefault), client.MatchingFields{"spec.schedulerName": schedulerName})
+// watchPods sees changes from now on. It resumes, because a busy API server drops a watch that falls behind.
+func watchPods(ctx context.Context, cluster *testenv.Cluster) (*podWatch, error) {
+	core, err := coreclient.NewForConfig(cluster.Config)
+	if err != nil {
+		return nil, err
+	}
+	now, err := core.Pods(metav1.NamespaceDefault).List(ctx, metav1.ListOptions{Limit: 1})
+	if err != nil {
+		return nil, err
+	}
+	source := cache.NewListWatchFromClient(core.RESTClient(), "pods", metav1.NamespaceDefault, fields.OneTermEqualSelector("spec.schedulerName", schedulerName))
+	changes, err := watchtools.NewRetryWatcherWithContext(ctx, now.ResourceVersion, source)
 	return &podWatch{Interface: changes, bound: sets.New[string](), running: sets.New[string](), failed: sets.New[string]()}, err
 }
 

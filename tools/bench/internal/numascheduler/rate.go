@@ -60,7 +60,7 @@ func measureRate(ctx context.Context, cluster *testenv.Cluster, who contender, p
 	if err := parallel.Each(ctx, 0, pods, func(ctx context.Context, _ int) error { return cluster.Client.Create(ctx, newPod(smallPod)) }); err != nil {
 		return 0, err
 	}
-	watch, err := watchPods(ctx, cluster.Client)
+	watch, err := watchPods(ctx, cluster)
 	if err != nil {
 		return 0, err
 	}
