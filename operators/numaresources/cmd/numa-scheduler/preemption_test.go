@@ -12,18 +12,18 @@ import (
 	"github.com/nodeworks-operators/nodeworks/shared/testenv/faultproxy"
 )
 
-// fillZones leaves zone 0 with a pod of 4 CPUs that cannot be preempted and one of 4 that can,
-// and zone 1 with two that can, of 2 and 6. The pod in zone 0 is the newest, and so the first to go by the node's totals.
+// fillZones leaves zone 0 with a pod of 4 CPUs that cannot be preempted and one of 1 that can, and zone 1 with
+// two that can, of 4 and 1. The node has 6 CPUs free in all, so only the zones call for an eviction.
 func (r *rig) fillZones() {
 	k, _ := r.addNode(publishing)
 	kept := r.newPod("zone-0-kept", 4)
 	kept.Spec.NodeName, kept.Spec.PriorityClassName = k.Name(), urgent
 	r.awaitRunning(r.create(kept))
-	r.awaitRunning(r.foreignPod("zone-1-large", 6, k))
 	plug := r.awaitRunning(r.foreignPod("plug", 4, k))
-	r.awaitRunning(r.foreignPod("zone-1-small", 2, k))
+	r.awaitRunning(r.foreignPod("zone-1-large", 4, k))
+	r.awaitRunning(r.foreignPod("zone-1-small", 1, k))
 	r.end(plug)
-	r.awaitRunning(r.foreignPod("zone-0-newest", 4, k))
+	r.awaitRunning(r.foreignPod("zone-0-small", 1, k))
 }
 
 func (r *rig) urgentPod(cpus int64) *corev1.Pod {
