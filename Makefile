@@ -9,7 +9,7 @@ SHELL := bash
 export CGO_ENABLED := 0
 export GOFLAGS := $(GOFLAGS) -trimpath -buildvcs=false -gcflags=all=-dwarf=false
 
-VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
+VERSION ?= 0.0.0-devel
 PROJECT := github.com/nodeworks-operators/nodeworks
 MODULES := $(patsubst %/go.mod,%,$(wildcard shared/go.mod operators/*/go.mod tools/go.mod))
 PACKAGES ?= $(MODULES:%=./%/...)
@@ -17,16 +17,19 @@ COMMANDS := $(wildcard operators/*/cmd/*)
 BINARIES := $(addprefix bin/,$(notdir $(COMMANDS)))
 
 include tools/pinned/pinned.mk
+include tools/release/release.mk
+
+LDFLAGS := -s -w -X $(PROJECT)/shared/cli.version=$(VERSION) $(KUBERNETES_STAMP)
 
 .PHONY: help build test test-deps lint generate demo bench clean FORCE
 
 help: ## List the targets
-	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-10s %s\n", $$1, $$2 }' Makefile
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-10s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
 build: $(BINARIES) ## Build the binaries into bin/
 
 $(BINARIES): bin/%: FORCE
-	go build -ldflags '-s -w -X $(PROJECT)/shared/cli.version=$(VERSION) $(KUBERNETES_STAMP)' -o $@ ./$(filter %/$*,$(COMMANDS))
+	go build -ldflags '$(LDFLAGS)' -o $@ ./$(filter %/$*,$(COMMANDS))
 
 test-deps: build $(CLUSTER) bin/stock ## Build what tests run; after this, plain `go test` works too
 
@@ -39,8 +42,8 @@ lint: bin/lint bin/generate ## Run golangci-lint and go vet, build each module a
 		echo "lint $$module"; \
 		(cd $$module && export GOWORK=off && go mod tidy -diff && go vet ./... && $(CURDIR)/bin/lint/golangci-lint run ./...); \
 	done
-	@before=$$($(SOURCE_SUMS)); $(MAKE) --no-print-directory generate; \
-	diff <(echo "$$before") <($(SOURCE_SUMS)) || { echo 'Generated files were stale; make generate has now rewritten them.'; exit 1; }
+	@before=$$($(SOURCE_SUMS)); $(MAKE) --no-print-directory generate bundles; \
+	diff <(echo "$$before") <($(SOURCE_SUMS)) || { echo 'Generated files were stale; make generate bundles has now rewritten them.'; exit 1; }
 
 SOURCE_SUMS := find $(MODULES) manifests -type f -exec cksum {} + | sort -k 3
 
@@ -57,5 +60,5 @@ bench: test-deps bin/tools/bench ## Measure ours beside the stock components (ON
 bin/tools/%: FORCE
 	go build -ldflags '-s -w' -o $@ ./tools/$*
 
-clean: ## Remove bin/ (the pinned programs stay in their cache)
-	rm -rf bin
+clean: ## Remove bin/ and dist/ (the pinned programs stay in their cache)
+	rm -rf bin dist

@@ -13,4 +13,4 @@ resources:
   - metrics.yaml
 images:
   - name: localhost/nodeworks/kube-scheduler
-    newTag: devel
+    newTag: 0.0.0-devel

@@ -12,4 +12,4 @@ resources:
   - metrics.yaml
 images:
   - name: localhost/nodeworks/machineset
-    newTag: devel
+    newTag: 0.0.0-devel

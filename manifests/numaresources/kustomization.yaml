@@ -13,4 +13,4 @@ resources:
   - metrics.yaml
 images:
   - name: localhost/nodeworks/numaresources
-    newTag: devel
+    newTag: 0.0.0-devel

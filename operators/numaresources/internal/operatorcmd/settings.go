@@ -39,8 +39,9 @@ func (s *settings) addTo(flags *pflag.FlagSet) {
 	flags.StringVar(&s.platformVersion, "platform-version", "", "OpenShift version, such as 4.18. Default: that of ClusterOperator openshift-apiserver.")
 	flags.StringVar(&s.namespace, "operand-namespace", "",
 		"Namespace for exporters and a scheduler that do not run yet. Default: $NAMESPACE, or the operator's own.")
-	flags.StringVar(&s.exporterImage, "image-exporter", "", "Image of the exporter. Default: the operator's own.")
-	flags.StringVar(&s.schedulerImage, "image-scheduler", "", "Image of the Nodeworks scheduler. Default: the operator's own.")
+	flags.StringVar(&s.exporterImage, "image-exporter", os.Getenv("RELATED_IMAGE_EXPORTER"), "Image of the exporter. Default: $RELATED_IMAGE_EXPORTER, or the operator's own.")
+	flags.StringVar(&s.schedulerImage, "image-scheduler", os.Getenv("RELATED_IMAGE_SCHEDULER"),
+		"Image of the Nodeworks scheduler. Default: $RELATED_IMAGE_SCHEDULER, or the operator's own.")
 	flags.StringVar(&s.poolLabel, "pool-label", "",
 		"On plain Kubernetes, the node label whose value is a node group's poolName. Default: poolName is a node role.")
 	flags.StringVar(&s.podResourcesDir, "pod-resources-dir", rte.DefaultPodResourcesDir, "Folder on each node that holds the kubelet's podresources socket.")
