@@ -27,6 +27,7 @@ spec:
           args:
             - --metrics-secure
             - --metrics-cert-dir=/etc/nodeworks/metrics
+            - --service-monitor=kube-scheduler-operator-metrics
           ports:
             - {name: metrics, containerPort: 8080}
             - {name: health, containerPort: 8081}

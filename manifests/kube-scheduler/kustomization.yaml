@@ -11,6 +11,7 @@ resources:
   - rbac.yaml
   - deployment.yaml
   - metrics.yaml
+  - monitoring.yaml
 images:
   - name: localhost/nodeworks/kube-scheduler
     newTag: 0.0.0-devel

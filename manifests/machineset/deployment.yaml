@@ -49,6 +49,7 @@ spec:
           args:
             - --metrics-secure
             - --metrics-cert-dir=/etc/nodeworks/metrics
+            - --service-monitor=machineset-operator-metrics
           ports:
             - {name: metrics, containerPort: 8082}
             - {name: health, containerPort: 9441}

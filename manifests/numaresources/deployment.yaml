@@ -35,6 +35,7 @@ spec:
             - --metrics-bind-address=:8443
             - --metrics-secure
             - --metrics-cert-dir=/etc/nodeworks/metrics
+            - --service-monitor=numaresources-operator-metrics
           env:
             - name: PODNAME
               valueFrom:

@@ -11,6 +11,7 @@ resources:
   - operand-rbac.yaml
   - deployment.yaml
   - metrics.yaml
+  - monitoring.yaml
 images:
   - name: localhost/nodeworks/numaresources
     newTag: 0.0.0-devel

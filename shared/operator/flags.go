@@ -19,8 +19,10 @@ type Flags struct {
 	MetricsAddress string
 	MetricsSecure  bool
 	MetricsCertDir string
-	HealthAddress  string
-	PprofAddress   string
+	// MonitoredService names the Service for which to keep a ServiceMonitor, if any.
+	MonitoredService string
+	HealthAddress    string
+	PprofAddress     string
 
 	LeaderElect    bool
 	LeaseNamespace string
@@ -40,6 +42,8 @@ func (f *Flags) AddTo(flags *pflag.FlagSet) {
 		"Serve metrics over HTTPS, and only to callers whom RBAC allows to get /metrics.")
 	flags.StringVar(&f.MetricsCertDir, "metrics-cert-dir", f.MetricsCertDir,
 		"Folder with tls.crt and tls.key for --metrics-secure. Without them the certificate is self-signed.")
+	flags.StringVar(&f.MonitoredService, "service-monitor", f.MonitoredService,
+		"Keep a ServiceMonitor for this Service of the operator's own namespace, where that API exists. It needs --metrics-secure.")
 	flags.StringVar(&f.HealthAddress, "health-addr", f.HealthAddress, `Address of /healthz and /readyz; "0" turns them off.`)
 	flags.StringVar(&f.PprofAddress, "pprof-bind-address", f.PprofAddress, "Address of /debug/pprof, which has no authentication. Off by default.")
 	flags.BoolVar(&f.LeaderElect, "leader-elect", f.LeaderElect, "Act only while holding the Lease.")

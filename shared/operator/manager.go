@@ -49,7 +49,10 @@ func NewManager(connection Connection, flags *Flags, options Options) (manager.M
 	if err != nil {
 		return nil, fmt.Errorf("setting up the manager: %w", err)
 	}
-	return mgr, errors.Join(mgr.AddHealthzCheck("ping", healthz.Ping), mgr.AddReadyzCheck("cache", cacheSynced(mgr.GetCache())))
+	if flags.MonitoredService != "" {
+		err = keepServiceMonitor(mgr, types.NamespacedName{Namespace: connection.Namespace, Name: flags.MonitoredService})
+	}
+	return mgr, errors.Join(err, mgr.AddHealthzCheck("ping", healthz.Ping), mgr.AddReadyzCheck("cache", cacheSynced(mgr.GetCache())))
 }
 
 // cacheSynced does not ask for leadership: a replica that stands by must be ready, or no rollout could finish.

@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/klog/v2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
@@ -67,9 +68,8 @@ func Start(options Options) (*Cluster, error) {
 }
 
 func (c *Cluster) start(options Options) error {
-	scheme := runtime.NewScheme()
-	builder := append(runtime.NewSchemeBuilder(clientgoscheme.AddToScheme, apiextensionsv1.AddToScheme), options.AddToScheme...)
-	if err := builder.AddToScheme(scheme); err != nil {
+	scheme, err := newScheme(options.AddToScheme)
+	if err != nil {
 		return err
 	}
 	controlPlane, err := c.controlPlane(options)
@@ -90,6 +90,38 @@ func (c *Cluster) start(options Options) error {
 	if c.Config, err = c.env.Start(); err != nil {
 		return err
 	}
+	return c.connect(scheme)
+}
+
+// Attach returns the cluster that a kubeconfig names, for tests that were told to use it. Stop leaves it running.
+// It cannot give a UserConfig.
+func Attach(kubeconfig string, kinds runtime.SchemeBuilder) (*Cluster, error) {
+	routeLogs()
+	scheme, schemeErr := newScheme(kinds)
+	loaded, err := clientcmd.LoadFromFile(kubeconfig) // and no other place, so never the user's current context by chance
+	if err := errors.Join(schemeErr, err); err != nil {
+		return nil, err
+	}
+	cluster := &Cluster{}
+	if cluster.Config, err = clientcmd.NewDefaultClientConfig(*loaded, nil).ClientConfig(); err != nil {
+		return nil, err
+	}
+	if cluster.Dir, err = os.MkdirTemp("", "nodeworks-"); err != nil {
+		return nil, err
+	}
+	if err := errors.Join(rest.LoadTLSFiles(cluster.Config), cluster.connect(scheme)); err != nil {
+		return nil, errors.Join(err, cluster.Stop())
+	}
+	return cluster, nil
+}
+
+func newScheme(kinds runtime.SchemeBuilder) (*runtime.Scheme, error) {
+	scheme := runtime.NewScheme()
+	builder := append(runtime.NewSchemeBuilder(clientgoscheme.AddToScheme, apiextensionsv1.AddToScheme), kinds...)
+	return scheme, builder.AddToScheme(scheme)
+}
+
+func (c *Cluster) connect(scheme *runtime.Scheme) (err error) {
 	c.Config.QPS = -1
 	c.Config.WarningHandler = rest.NoWarnings{}
 	if c.Client, err = client.NewWithWatch(c.Config, client.Options{Scheme: scheme}); err != nil {

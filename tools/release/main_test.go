@@ -49,7 +49,7 @@ func TestBundlesPassOLMsValidators(t *testing.T) {
 		g.Expect(err).NotTo(HaveOccurred())
 		g.Expect(validators.Validate(bundle.ObjectsToValidate()...)).To(HaveEach(HaveField("Errors", BeEmpty())))
 		for _, object := range bundle.Objects {
-			g.Expect(object.GetKind()).To(BeElementOf("ClusterServiceVersion", "CustomResourceDefinition", "Service", "ClusterRole"))
+			g.Expect(object.GetKind()).To(BeElementOf("ClusterServiceVersion", "CustomResourceDefinition", "Service", "ClusterRole", "Role", "RoleBinding"))
 			g.Expect(object.GetNamespace()).To(BeEmpty())
 		}
 	})

@@ -3,6 +3,7 @@ kind: Namespace
 metadata:
   name: nodeworks-numaresources
   labels:
+    openshift.io/cluster-monitoring: "true"
     # The exporters mount /sys and the kubelet's socket. The operator and the scheduler meet "restricted".
     pod-security.kubernetes.io/enforce: privileged
     pod-security.kubernetes.io/audit: privileged

@@ -106,7 +106,7 @@ func NewCredentials(guest *testenv.Cluster) (Credentials, error) {
 	if err != nil {
 		return credentials, err
 	}
-	user.Host = hcp.APIServerURL(hyperv1.NonePlatform)
+	user.Host, user.ServerName = hcp.APIServerURL(hyperv1.NonePlatform), "localhost" // the name in the guest's certificate
 	if credentials.Kubeconfig, err = testenv.KubeconfigFor(user, ""); err != nil {
 		return credentials, err
 	}

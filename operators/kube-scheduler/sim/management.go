@@ -13,11 +13,12 @@ import (
 	schedulingv1 "k8s.io/api/scheduling/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodeworks-operators/nodeworks/operators/kube-scheduler/internal/hosted"
-	"github.com/nodeworks-operators/nodeworks/operators/kube-scheduler/internal/monitoring"
 	"github.com/nodeworks-operators/nodeworks/operators/kube-scheduler/pkg/scheduler"
 	"github.com/nodeworks-operators/nodeworks/shared/hcp"
+	"github.com/nodeworks-operators/nodeworks/shared/monitoring"
 	"github.com/nodeworks-operators/nodeworks/shared/testenv"
 	"github.com/nodeworks-operators/nodeworks/shared/testenv/podrunner"
 )
@@ -65,7 +66,7 @@ func InstallHyperShift(ctx context.Context, management *testenv.Cluster) error {
 	if err := management.InstallCRDs(crd); err != nil {
 		return fmt.Errorf("installing HyperShift's CRD: %w", err)
 	}
-	return management.Client.Create(ctx, &schedulingv1.PriorityClass{ObjectMeta: metav1.ObjectMeta{Name: hcp.DefaultPriorityClass}, Value: 100_000_000})
+	return client.IgnoreAlreadyExists(management.Client.Create(ctx, &schedulingv1.PriorityClass{ObjectMeta: metav1.ObjectMeta{Name: hcp.DefaultPriorityClass}, Value: 100_000_000}))
 }
 
 // helpGate matches a gate in kube-scheduler --help.

@@ -32,7 +32,7 @@ properties:
       description: Gives a HyperShift hosted cluster a scheduler that you can tune.
       olm.skipRange: '>=0.0.0-0 <0.0.0-devel'
       operatorframework.io/suggested-namespace: nodeworks-kube-scheduler
-      operatorframework.io/suggested-namespace-template: '{"kind":"Namespace","apiVersion":"v1","metadata":{"name":"nodeworks-kube-scheduler","labels":{"app.kubernetes.io/name":"kube-scheduler-operator","app.kubernetes.io/part-of":"nodeworks","pod-security.kubernetes.io/enforce":"restricted"}}}'
+      operatorframework.io/suggested-namespace-template: '{"kind":"Namespace","apiVersion":"v1","metadata":{"name":"nodeworks-kube-scheduler","labels":{"app.kubernetes.io/name":"kube-scheduler-operator","app.kubernetes.io/part-of":"nodeworks","openshift.io/cluster-monitoring":"true","pod-security.kubernetes.io/enforce":"restricted"}}}'
       repository: https://github.com/nodeworks-operators/nodeworks
     crdDescriptions:
       owned:

@@ -32,7 +32,7 @@ properties:
       description: Keeps each MachineSet at its replica count.
       olm.skipRange: '>=0.0.0-0 <0.0.0-devel'
       operatorframework.io/suggested-namespace: nodeworks-machineset
-      operatorframework.io/suggested-namespace-template: '{"kind":"Namespace","apiVersion":"v1","metadata":{"name":"nodeworks-machineset","labels":{"app.kubernetes.io/name":"machineset-operator","app.kubernetes.io/part-of":"nodeworks","pod-security.kubernetes.io/enforce":"restricted"},"annotations":{"workload.openshift.io/allowed":"management"}}}'
+      operatorframework.io/suggested-namespace-template: '{"kind":"Namespace","apiVersion":"v1","metadata":{"name":"nodeworks-machineset","labels":{"app.kubernetes.io/name":"machineset-operator","app.kubernetes.io/part-of":"nodeworks","openshift.io/cluster-monitoring":"true","pod-security.kubernetes.io/enforce":"restricted"},"annotations":{"workload.openshift.io/allowed":"management"}}}'
       repository: https://github.com/nodeworks-operators/nodeworks
     description: Takes the place of machine-api-operator's MachineSet controller,
       on the same objects. It waits for that controller's Lease, so installing it

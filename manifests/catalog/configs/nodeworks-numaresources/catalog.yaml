@@ -32,7 +32,7 @@ properties:
       description: Places pods where the kubelet can align them to NUMA zones.
       olm.skipRange: '>=0.0.0-0 <0.0.0-devel'
       operatorframework.io/suggested-namespace: nodeworks-numaresources
-      operatorframework.io/suggested-namespace-template: '{"kind":"Namespace","apiVersion":"v1","metadata":{"name":"nodeworks-numaresources","labels":{"pod-security.kubernetes.io/audit":"privileged","pod-security.kubernetes.io/enforce":"privileged","pod-security.kubernetes.io/warn":"privileged","security.openshift.io/scc.podSecurityLabelSync":"false"},"annotations":{"openshift.io/node-selector":"","workload.openshift.io/allowed":"management"}}}'
+      operatorframework.io/suggested-namespace-template: '{"kind":"Namespace","apiVersion":"v1","metadata":{"name":"nodeworks-numaresources","labels":{"openshift.io/cluster-monitoring":"true","pod-security.kubernetes.io/audit":"privileged","pod-security.kubernetes.io/enforce":"privileged","pod-security.kubernetes.io/warn":"privileged","security.openshift.io/scc.podSecurityLabelSync":"false"},"annotations":{"openshift.io/node-selector":"","workload.openshift.io/allowed":"management"}}}'
       repository: https://github.com/nodeworks-operators/nodeworks
     crdDescriptions:
       owned:

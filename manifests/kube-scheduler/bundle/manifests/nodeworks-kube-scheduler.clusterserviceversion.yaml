@@ -10,7 +10,7 @@ metadata:
     description: Gives a HyperShift hosted cluster a scheduler that you can tune.
     olm.skipRange: '>=0.0.0-0 <0.0.0-devel'
     operatorframework.io/suggested-namespace: nodeworks-kube-scheduler
-    operatorframework.io/suggested-namespace-template: '{"kind":"Namespace","apiVersion":"v1","metadata":{"name":"nodeworks-kube-scheduler","labels":{"app.kubernetes.io/name":"kube-scheduler-operator","app.kubernetes.io/part-of":"nodeworks","pod-security.kubernetes.io/enforce":"restricted"}}}'
+    operatorframework.io/suggested-namespace-template: '{"kind":"Namespace","apiVersion":"v1","metadata":{"name":"nodeworks-kube-scheduler","labels":{"app.kubernetes.io/name":"kube-scheduler-operator","app.kubernetes.io/part-of":"nodeworks","openshift.io/cluster-monitoring":"true","pod-security.kubernetes.io/enforce":"restricted"}}}'
     repository: https://github.com/nodeworks-operators/nodeworks
   labels:
     operatorframework.io/arch.amd64: supported
@@ -71,6 +71,37 @@ spec:
   install:
     spec:
       clusterPermissions:
+      - rules:
+        - apiGroups:
+          - apiextensions.k8s.io
+          resourceNames:
+          - servicemonitors.monitoring.coreos.com
+          resources:
+          - customresourcedefinitions
+          verbs:
+          - list
+          - watch
+        - apiGroups:
+          - monitoring.coreos.com
+          resourceNames:
+          - kube-scheduler-operator-metrics
+          resources:
+          - servicemonitors
+          verbs:
+          - get
+          - list
+          - watch
+          - create
+          - patch
+        - apiGroups:
+          - ""
+          resourceNames:
+          - kube-scheduler-operator-metrics
+          resources:
+          - services
+          verbs:
+          - get
+        serviceAccountName: kube-scheduler-operator
       - rules:
         - apiGroups:
           - scheduler.nodeworks.io
@@ -241,6 +272,7 @@ spec:
               - args:
                 - --metrics-secure
                 - --metrics-cert-dir=/etc/nodeworks/metrics
+                - --service-monitor=kube-scheduler-operator-metrics
                 command:
                 - /usr/bin/kube-scheduler-operator
                 image: localhost/nodeworks/kube-scheduler:0.0.0-devel

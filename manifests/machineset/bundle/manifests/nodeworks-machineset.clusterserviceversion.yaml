@@ -10,7 +10,7 @@ metadata:
     description: Keeps each MachineSet at its replica count.
     olm.skipRange: '>=0.0.0-0 <0.0.0-devel'
     operatorframework.io/suggested-namespace: nodeworks-machineset
-    operatorframework.io/suggested-namespace-template: '{"kind":"Namespace","apiVersion":"v1","metadata":{"name":"nodeworks-machineset","labels":{"app.kubernetes.io/name":"machineset-operator","app.kubernetes.io/part-of":"nodeworks","pod-security.kubernetes.io/enforce":"restricted"},"annotations":{"workload.openshift.io/allowed":"management"}}}'
+    operatorframework.io/suggested-namespace-template: '{"kind":"Namespace","apiVersion":"v1","metadata":{"name":"nodeworks-machineset","labels":{"app.kubernetes.io/name":"machineset-operator","app.kubernetes.io/part-of":"nodeworks","openshift.io/cluster-monitoring":"true","pod-security.kubernetes.io/enforce":"restricted"},"annotations":{"workload.openshift.io/allowed":"management"}}}'
     repository: https://github.com/nodeworks-operators/nodeworks
   labels:
     operatorframework.io/arch.amd64: supported
@@ -32,6 +32,37 @@ spec:
   install:
     spec:
       clusterPermissions:
+      - rules:
+        - apiGroups:
+          - apiextensions.k8s.io
+          resourceNames:
+          - servicemonitors.monitoring.coreos.com
+          resources:
+          - customresourcedefinitions
+          verbs:
+          - list
+          - watch
+        - apiGroups:
+          - monitoring.coreos.com
+          resourceNames:
+          - machineset-operator-metrics
+          resources:
+          - servicemonitors
+          verbs:
+          - get
+          - list
+          - watch
+          - create
+          - patch
+        - apiGroups:
+          - ""
+          resourceNames:
+          - machineset-operator-metrics
+          resources:
+          - services
+          verbs:
+          - get
+        serviceAccountName: machineset-operator
       - rules:
         - apiGroups:
           - machine.openshift.io
@@ -154,6 +185,7 @@ spec:
               - args:
                 - --metrics-secure
                 - --metrics-cert-dir=/etc/nodeworks/metrics
+                - --service-monitor=machineset-operator-metrics
                 command:
                 - /usr/bin/machineset-operator
                 image: localhost/nodeworks/machineset:0.0.0-devel

@@ -10,7 +10,7 @@ metadata:
     description: Places pods where the kubelet can align them to NUMA zones.
     olm.skipRange: '>=0.0.0-0 <0.0.0-devel'
     operatorframework.io/suggested-namespace: nodeworks-numaresources
-    operatorframework.io/suggested-namespace-template: '{"kind":"Namespace","apiVersion":"v1","metadata":{"name":"nodeworks-numaresources","labels":{"pod-security.kubernetes.io/audit":"privileged","pod-security.kubernetes.io/enforce":"privileged","pod-security.kubernetes.io/warn":"privileged","security.openshift.io/scc.podSecurityLabelSync":"false"},"annotations":{"openshift.io/node-selector":"","workload.openshift.io/allowed":"management"}}}'
+    operatorframework.io/suggested-namespace-template: '{"kind":"Namespace","apiVersion":"v1","metadata":{"name":"nodeworks-numaresources","labels":{"openshift.io/cluster-monitoring":"true","pod-security.kubernetes.io/audit":"privileged","pod-security.kubernetes.io/enforce":"privileged","pod-security.kubernetes.io/warn":"privileged","security.openshift.io/scc.podSecurityLabelSync":"false"},"annotations":{"openshift.io/node-selector":"","workload.openshift.io/allowed":"management"}}}'
     repository: https://github.com/nodeworks-operators/nodeworks
   labels:
     operatorframework.io/arch.amd64: supported
@@ -158,6 +158,37 @@ spec:
   install:
     spec:
       clusterPermissions:
+      - rules:
+        - apiGroups:
+          - apiextensions.k8s.io
+          resourceNames:
+          - servicemonitors.monitoring.coreos.com
+          resources:
+          - customresourcedefinitions
+          verbs:
+          - list
+          - watch
+        - apiGroups:
+          - monitoring.coreos.com
+          resourceNames:
+          - numaresources-operator-metrics
+          resources:
+          - servicemonitors
+          verbs:
+          - get
+          - list
+          - watch
+          - create
+          - patch
+        - apiGroups:
+          - ""
+          resourceNames:
+          - numaresources-operator-metrics
+          resources:
+          - services
+          verbs:
+          - get
+        serviceAccountName: numaresources-operator
       - rules:
         - apiGroups:
           - ""
@@ -542,6 +573,7 @@ spec:
                 - --metrics-bind-address=:8443
                 - --metrics-secure
                 - --metrics-cert-dir=/etc/nodeworks/metrics
+                - --service-monitor=numaresources-operator-metrics
                 command:
                 - /bin/numaresources-operator
                 env:

@@ -13,8 +13,8 @@ import (
 
 	"github.com/nodeworks-operators/nodeworks/operators/kube-scheduler/api/v1alpha1"
 	"github.com/nodeworks-operators/nodeworks/operators/kube-scheduler/internal/hosted"
-	"github.com/nodeworks-operators/nodeworks/operators/kube-scheduler/internal/monitoring"
 	"github.com/nodeworks-operators/nodeworks/shared/hcp"
+	"github.com/nodeworks-operators/nodeworks/shared/monitoring"
 	"github.com/nodeworks-operators/nodeworks/shared/objectstate"
 )
 

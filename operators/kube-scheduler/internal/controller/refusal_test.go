@@ -14,8 +14,8 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 
 	"github.com/nodeworks-operators/nodeworks/operators/kube-scheduler/api/v1alpha1"
-	"github.com/nodeworks-operators/nodeworks/operators/kube-scheduler/internal/monitoring"
 	"github.com/nodeworks-operators/nodeworks/operators/kube-scheduler/sim"
+	"github.com/nodeworks-operators/nodeworks/shared/monitoring"
 	"github.com/nodeworks-operators/nodeworks/shared/testenv"
 	"github.com/nodeworks-operators/nodeworks/shared/testenv/faultproxy"
 )

@@ -12,8 +12,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
 	"github.com/nodeworks-operators/nodeworks/operators/kube-scheduler/api/v1alpha1"
-	"github.com/nodeworks-operators/nodeworks/operators/kube-scheduler/internal/monitoring"
 	"github.com/nodeworks-operators/nodeworks/operators/kube-scheduler/sim"
+	"github.com/nodeworks-operators/nodeworks/shared/monitoring"
 	"github.com/nodeworks-operators/nodeworks/shared/testenv/faultproxy"
 )
 

@@ -23,8 +23,8 @@ import (
 
 	"github.com/nodeworks-operators/nodeworks/operators/kube-scheduler/api/v1alpha1"
 	"github.com/nodeworks-operators/nodeworks/operators/kube-scheduler/internal/hosted"
-	"github.com/nodeworks-operators/nodeworks/operators/kube-scheduler/internal/monitoring"
 	"github.com/nodeworks-operators/nodeworks/operators/kube-scheduler/pkg/scheduler"
+	"github.com/nodeworks-operators/nodeworks/shared/monitoring"
 	"github.com/nodeworks-operators/nodeworks/shared/objectstate"
 	"github.com/nodeworks-operators/nodeworks/shared/operator"
 	"github.com/nodeworks-operators/nodeworks/shared/operator/byname"

@@ -9,8 +9,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/nodeworks-operators/nodeworks/operators/kube-scheduler/api/v1alpha1"
-	"github.com/nodeworks-operators/nodeworks/operators/kube-scheduler/internal/monitoring"
 	"github.com/nodeworks-operators/nodeworks/operators/kube-scheduler/pkg/scheduler"
+	"github.com/nodeworks-operators/nodeworks/shared/monitoring"
 )
 
 // objectMeta uses neither app=kube-scheduler nor HyperShift's managed-by label: HyperShift acts on both.

@@ -12,8 +12,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodeworks-operators/nodeworks/operators/kube-scheduler/api/v1alpha1"
-	"github.com/nodeworks-operators/nodeworks/operators/kube-scheduler/internal/monitoring"
 	"github.com/nodeworks-operators/nodeworks/operators/kube-scheduler/pkg/scheduler"
+	"github.com/nodeworks-operators/nodeworks/shared/monitoring"
 )
 
 // Each mode has objects of its own, so that one mode's pods can serve until the other's do.

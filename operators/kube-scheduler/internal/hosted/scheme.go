@@ -9,7 +9,7 @@ import (
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 
 	"github.com/nodeworks-operators/nodeworks/operators/kube-scheduler/api/v1alpha1"
-	"github.com/nodeworks-operators/nodeworks/operators/kube-scheduler/internal/monitoring"
+	"github.com/nodeworks-operators/nodeworks/shared/monitoring"
 )
 
 // Kinds registers every kind that is read or written.

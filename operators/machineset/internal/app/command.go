@@ -80,7 +80,7 @@ func run(ctx context.Context, kubeconfig string, s *settings) error {
 		return errWebhooks
 	}
 	if s.observeOnly {
-		s.LeaderElect = false
+		s.LeaderElect, s.MonitoredService = false, ""
 	}
 	connection, err := operator.Connect(programName, kubeconfig)
 	if err != nil {

@@ -1,4 +1,4 @@
-// Package monitoring holds the few fields of the Prometheus operator's ServiceMonitor that this operator writes.
+// Package monitoring holds the few fields of the Prometheus operator's ServiceMonitor that the operators write.
 //
 // +kubebuilder:object:generate=true
 package monitoring
@@ -54,16 +54,19 @@ type Endpoint struct {
 	Scheme            string    `json:"scheme"`
 	Path              string    `json:"path"`
 	TLSConfig         TLSConfig `json:"tlsConfig"`
+	BearerTokenFile   string    `json:"bearerTokenFile,omitempty"`
 	Relabelings       []Relabel `json:"relabelings,omitempty"`
 	MetricRelabelings []Relabel `json:"metricRelabelings,omitempty"`
 }
 
 // TLSConfig is how Prometheus and the pod check each other.
 type TLSConfig struct {
-	CA         Source                   `json:"ca"`
-	Cert       Source                   `json:"cert"`
-	KeySecret  corev1.SecretKeySelector `json:"keySecret"`
-	ServerName string                   `json:"serverName"`
+	CA                 Source                   `json:"ca,omitzero"`
+	CAFile             string                   `json:"caFile,omitempty"`
+	Cert               Source                   `json:"cert,omitzero"`
+	KeySecret          corev1.SecretKeySelector `json:"keySecret,omitzero"`
+	ServerName         string                   `json:"serverName,omitempty"`
+	InsecureSkipVerify bool                     `json:"insecureSkipVerify,omitempty"`
 }
 
 // Source is a key of a Secret or of a ConfigMap.

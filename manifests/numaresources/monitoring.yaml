@@ -1,0 +1,43 @@
+# Lets the operator write its own ServiceMonitor, and OpenShift's Prometheus find its pods.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: nodeworks-numaresources-monitoring
+rules:
+  - apiGroups: [apiextensions.k8s.io]
+    resources: [customresourcedefinitions]
+    resourceNames: [servicemonitors.monitoring.coreos.com]
+    verbs: [list, watch]
+  - apiGroups: [monitoring.coreos.com]
+    resources: [servicemonitors]
+    resourceNames: [numaresources-operator-metrics]
+    verbs: [get, list, watch, create, patch]
+  - apiGroups: [""]
+    resources: [services]
+    resourceNames: [numaresources-operator-metrics]
+    verbs: [get]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: nodeworks-numaresources-monitoring
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: nodeworks-numaresources-monitoring}
+subjects:
+  - {kind: ServiceAccount, name: numaresources-operator}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: numaresources-operator-prometheus
+rules:
+  - apiGroups: ["", discovery.k8s.io]
+    resources: [services, endpoints, endpointslices, pods]
+    verbs: [get, list, watch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: numaresources-operator-prometheus
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: numaresources-operator-prometheus}
+subjects:
+  - {kind: ServiceAccount, namespace: openshift-monitoring, name: prometheus-k8s}
