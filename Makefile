@@ -28,8 +28,11 @@ help: ## List the targets
 
 build: $(BINARIES) ## Build the binaries into bin/
 
+# gRPC's debug pages would keep the linker from dropping unused methods: a fifth of a binary that runs on every node.
+build-flags = $(if $(findstring resource-topology-exporter,$1),-tags grpcnotrace) -ldflags '$(LDFLAGS)'
+
 $(BINARIES): bin/%: FORCE
-	go build -ldflags '$(LDFLAGS)' -o $@ ./$(filter %/$*,$(COMMANDS))
+	go build $(call build-flags,$*) -o $@ ./$(filter %/$*,$(COMMANDS))
 
 test-deps: build $(CLUSTER) bin/stock ## Build what tests run; after this, plain `go test` works too
 

@@ -14,7 +14,7 @@ install: build ## Copy the binaries to PREFIX/bin
 	install -m 755 $(BINARIES) "$(DESTDIR)$(PREFIX)/bin"
 
 dist/bin/linux-%: FORCE
-	GOOS=linux GOARCH=$* go build -ldflags '$(LDFLAGS)' -o $@/ $(COMMANDS:%=./%)
+	$(foreach command,$(COMMANDS),GOOS=linux GOARCH=$* go build $(call build-flags,$(command)) -o $@/ ./$(command);)
 
 # After `make push`, DIGESTS=dist/digests pins the install YAMLs too.
 DIGESTS ?=

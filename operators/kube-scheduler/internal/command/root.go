@@ -2,8 +2,6 @@
 package command
 
 import (
-	"os"
-	"runtime/debug"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -24,10 +22,7 @@ func New() *cli.Root {
 		"How long HyperShift's scheduler must stay ready after a Takeover before ours is removed.")
 
 	root.RunE = func(cmd *cobra.Command, _ []string) error {
-		// Nearly all of the heap is a cache that lives for ever; Go's default would double it.
-		if os.Getenv("GOGC") == "" {
-			debug.SetGCPercent(40)
-		}
+		cli.CollectGarbageAt(40)
 		connection, err := operator.Connect(controller.Name, root.Kubeconfig)
 		if err != nil {
 			return err

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -59,10 +60,20 @@ func New() *cli.Root {
 		if err != nil {
 			return fmt.Errorf("finding the cluster: %w", err)
 		}
+		staySmall()
 		klog.FromContext(cmd.Context()).Info("Starting", "version", cli.Version())
 		return exporter.Run(cmd.Context(), cluster, options)
 	}
 	return root
+}
+
+// staySmall overrides two defaults of Go's, unless their variables are set. The exporter does one
+// thing at a time, and would otherwise keep memory for each of a node's hundreds of CPUs.
+func staySmall() {
+	if os.Getenv("GOMAXPROCS") == "" {
+		runtime.GOMAXPROCS(1)
+	}
+	cli.CollectGarbageAt(30)
 }
 
 // fillFlags sets the flags that the command line left out: from NODEWORKS_ variables,
