@@ -1,0 +1,83 @@
+package approver
+
+import (
+	"context"
+	"fmt"
+	"net"
+	"slices"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/ec2"
+	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
+)
+
+// maxFilterValues is EC2's limit for one request.
+const maxFilterValues = 200
+
+// Instance is what EC2 knows an instance as.
+type Instance struct {
+	ID, PrivateDNSName string
+	DNSNames           []string
+	Addresses          []net.IP
+}
+
+// Describe returns those of the instances that are pending or running.
+type Describe func(ctx context.Context, ids []string) ([]Instance, error)
+
+// FromEC2 asks EC2. It uses a filter, because a plain list of IDs fails whole if one is unknown.
+func FromEC2(client ec2.DescribeInstancesAPIClient) Describe {
+	return func(ctx context.Context, ids []string) ([]Instance, error) {
+		var found []Instance
+		for batch := range slices.Chunk(ids, maxFilterValues) {
+			pages := ec2.NewDescribeInstancesPaginator(client, &ec2.DescribeInstancesInput{Filters: []types.Filter{{Name: new("instance-id"), Values: batch}}})
+			for pages.HasMorePages() {
+				page, err := pages.NextPage(ctx)
+				if err != nil {
+					return found, fmt.Errorf("asking EC2 about the instances of NodeClaims: %w", err)
+				}
+				found = append(found, liveInstances(page.Reservations)...)
+			}
+		}
+		return found, nil
+	}
+}
+
+func liveInstances(reservations []types.Reservation) []Instance {
+	var live []Instance
+	for _, reservation := range reservations {
+		for _, described := range reservation.Instances {
+			state := described.State
+			if state != nil && (state.Name == types.InstanceStateNamePending || state.Name == types.InstanceStateNameRunning) && aws.ToString(described.PrivateDnsName) != "" {
+				live = append(live, newInstance(described))
+			}
+		}
+	}
+	return live
+}
+
+func newInstance(described types.Instance) Instance {
+	instance := Instance{ID: aws.ToString(described.InstanceId), PrivateDNSName: aws.ToString(described.PrivateDnsName)}
+	add := func(name, address *string) {
+		if aws.ToString(name) != "" {
+			instance.DNSNames = append(instance.DNSNames, *name)
+		}
+		if ip := net.ParseIP(aws.ToString(address)); ip != nil {
+			instance.Addresses = append(instance.Addresses, ip)
+		}
+	}
+	add(described.PrivateDnsName, described.PrivateIpAddress)
+	add(described.PublicDnsName, described.PublicIpAddress)
+	add(nil, described.Ipv6Address)
+	for _, card := range described.NetworkInterfaces {
+		for _, private := range card.PrivateIpAddresses {
+			add(private.PrivateDnsName, private.PrivateIpAddress)
+			if private.Association != nil {
+				add(private.Association.PublicDnsName, private.Association.PublicIp)
+			}
+		}
+		for _, address := range card.Ipv6Addresses {
+			add(nil, address.Ipv6Address)
+		}
+	}
+	return instance
+}

@@ -1,0 +1,204 @@
+package command
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	hyperv1 "github.com/openshift/hypershift/api/hypershift/v1beta1"
+	"github.com/spf13/cobra"
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	v1 "github.com/nodeworks-operators/nodeworks/operators/karpenter/api/v1"
+	"github.com/nodeworks-operators/nodeworks/operators/karpenter/internal/component"
+	"github.com/nodeworks-operators/nodeworks/operators/karpenter/internal/controller"
+	"github.com/nodeworks-operators/nodeworks/operators/karpenter/internal/guest"
+	"github.com/nodeworks-operators/nodeworks/operators/karpenter/internal/hosted"
+	"github.com/nodeworks-operators/nodeworks/operators/karpenter/internal/ignition"
+	"github.com/nodeworks-operators/nodeworks/operators/karpenter/internal/nodeclass"
+	"github.com/nodeworks-operators/nodeworks/operators/karpenter/internal/release"
+	"github.com/nodeworks-operators/nodeworks/shared/hcp"
+	"github.com/nodeworks-operators/nodeworks/shared/operator/render"
+)
+
+// renderer prints what one hosted cluster would hold once the operator has settled.
+type renderer struct {
+	controller.Options
+	releasesFile string
+	withCRDs     bool
+	warn         func(format string, args ...any)
+
+	cluster  client.Reader
+	inputs   *hosted.Inputs
+	releases release.Source
+}
+
+func newRender(chosen *settings) *cobra.Command {
+	var r renderer
+	command := render.NewCommand(render.Config{
+		Input: render.Input{
+			Scheme:     hosted.NewScheme(),
+			OwnGroups:  []string{v1.GroupVersion.Group},
+			Namespaced: []client.Object{&hyperv1.HostedControlPlane{}, &hyperv1.HostedCluster{}, &appsv1.Deployment{}, &corev1.Secret{}, &corev1.ConfigMap{}},
+		},
+		Example: "  kubectl -n clusters-demo get hostedcontrolplanes,deployments,secrets,configmaps -o yaml |\n" +
+			"    karpenter-operator render -f - -f class.yaml --ignition-endpoint ignition.example.com --releases releases.yaml",
+		Render: func(ctx context.Context, cluster client.Reader) (_ []client.Object, err error) {
+			if r.Options, err = chosen.options(); err != nil {
+				return nil, err
+			}
+			if err := r.read(ctx, cluster); err != nil {
+				return nil, err
+			}
+			return r.render(ctx)
+		},
+	})
+	r.warn = func(format string, args ...any) { command.PrintErrf("Warning: "+format+"\n", args...) }
+	command.Flags().StringVar(&r.releasesFile, "releases", "", "File with the facts of each release image. Default: ask the registry and the update service.")
+	command.Flags().BoolVar(&r.withCRDs, "crds", false, "Also print the hosted cluster's four CRDs.")
+	return command
+}
+
+func (r *renderer) read(ctx context.Context, cluster client.Reader) error {
+	r.cluster = cluster
+	var planes hyperv1.HostedControlPlaneList
+	if err := cluster.List(ctx, &planes); err != nil {
+		return err
+	}
+	switch {
+	case len(planes.Items) == 0:
+		return render.Missing("HostedControlPlane")
+	case len(planes.Items) > 1:
+		return errors.New("the input has several HostedControlPlanes, and a class does not say whose it is: render one at a time")
+	case !hosted.Enabled(&planes.Items[0]):
+		return fmt.Errorf("HostedControlPlane %s does not ask for Karpenter on AWS in spec.autoNode and spec.platform", planes.Items[0].Name)
+	}
+	plane, err := hosted.ReadPlane(ctx, cluster, planes.Items[0].Namespace)
+	if err != nil {
+		return err
+	}
+	if r.inputs, err = hosted.Read(ctx, cluster, plane); err != nil {
+		return err
+	}
+	var deployment appsv1.Deployment
+	var hostedCluster hyperv1.HostedCluster
+	key, _ := hcp.HostedCluster(plane.HostedControlPlane)
+	if err := errors.Join(
+		client.IgnoreNotFound(cluster.Get(ctx, client.ObjectKey{Namespace: plane.Namespace, Name: component.ControlPlaneOperator}, &deployment)),
+		client.IgnoreNotFound(cluster.Get(ctx, key, &hostedCluster)),
+	); err != nil {
+		return err
+	}
+	r.Component.ControlPlaneOperatorImage = cmp.Or(r.Component.ControlPlaneOperatorImage, component.ControlPlaneOperatorImage(&deployment))
+	r.IgnitionEndpoint = cmp.Or(r.IgnitionEndpoint, hostedCluster.Status.IgnitionEndpoint)
+
+	r.releases = remoteSource{ctx, hosted.Releases{Inputs: r.inputs, Registry: release.NewRegistry(), Mirrors: r.Mirrors, UpdateService: r.UpdateService}}
+	if r.releasesFile != "" {
+		r.releases, err = release.LoadCatalog(r.releasesFile)
+	}
+	return err
+}
+
+func (r *renderer) render(ctx context.Context) ([]client.Object, error) {
+	plane := r.inputs.Plane
+	facts, err := r.releases.Facts(hcp.ReleaseImage(plane.HostedControlPlane))
+	if err != nil {
+		return nil, err
+	}
+	objects, err := component.Render(r.inputs, facts, r.Component)
+	if err != nil {
+		return nil, err
+	}
+	monitor, monitorErr := component.Monitor(plane, r.Component)
+	taint, taintErr := ignition.TaintConfigMap(plane)
+	if err := errors.Join(monitorErr, taintErr); err != nil {
+		return nil, err
+	}
+	objects = append(objects, monitor, component.Record(plane), taint)
+	for _, name := range guest.CRDNames {
+		crd, err := guest.CRD(name)
+		if err != nil {
+			return nil, err
+		}
+		if r.withCRDs {
+			objects = append(objects, crd)
+		}
+	}
+	if plane.ClassesOverridden() {
+		return objects, nil
+	}
+	forClasses, err := r.renderClasses(ctx)
+	return slices.Concat(objects, []client.Object{guest.Policy(), guest.Binding(), nodeclass.Default(plane)}, forClasses), err
+}
+
+func (r *renderer) renderClasses(ctx context.Context) ([]client.Object, error) {
+	var list v1.OpenshiftEC2NodeClassList
+	if err := r.cluster.List(ctx, &list); err != nil {
+		return nil, err
+	}
+	classes, fallback := list.Items, nodeclass.Default(r.inputs.Plane)
+	if i := slices.IndexFunc(classes, func(class v1.OpenshiftEC2NodeClass) bool { return class.Name == fallback.Name }); i >= 0 {
+		classes[i].Spec = fallback.Spec
+	} else {
+		classes = slices.Insert(classes, 0, *fallback)
+	}
+	var objects []client.Object
+	for i := range classes {
+		rendered, err := r.renderClass(ctx, &classes[i])
+		if err != nil {
+			return nil, fmt.Errorf("rendering class %s: %w", classes[i].Name, err)
+		}
+		objects = append(objects, rendered...)
+	}
+	subnets, err := nodeclass.SubnetsConfigMap(r.inputs.Plane, classes)
+	if len(subnets.Data) > 0 {
+		objects = append(objects, subnets)
+	}
+	return objects, err
+}
+
+func (r *renderer) renderClass(ctx context.Context, class *v1.OpenshiftEC2NodeClass) (objects []client.Object, err error) {
+	request := nodeclass.Request{
+		Inputs: r.inputs, Class: class, Releases: r.releases, Now: time.Now(), AssumeBuilt: true,
+		IgnitionEndpoint: r.IgnitionEndpoint, ControlPlaneOperatorImage: cmp.Or(r.Component.ControlPlaneOperatorImage, r.HyperShiftOperatorImage),
+	}
+	if request.Existing, err = nodeclass.ReadExisting(ctx, r.cluster, class.Name); err != nil {
+		return nil, err
+	}
+	plan := nodeclass.NewPlan(request)
+	if refusal, _ := errors.AsType[*hosted.Refusal](plan.Obstacle); refusal != nil {
+		if held := refusal.Reason == v1.ReasonUpgradeInProgress || refusal.Reason == v1.ReasonPaused; !held || plan.EC2NodeClass == nil {
+			return nil, refusal
+		}
+		r.warn("class %s: %v", class.Name, refusal)
+	}
+	if before := class.Annotations[nodeclass.HashAnnotation]; before != "" && before != plan.Published.Hash {
+		r.warn("class %s would go from config %s to %s, which replaces its nodes", class.Name, before, plan.Published.Hash)
+	}
+	if !class.Spec.Kubelet.IsZero() {
+		configMap, err := ignition.KubeletConfigMap(r.inputs.Plane, class)
+		if err != nil {
+			return nil, err
+		}
+		objects = append(objects, configMap)
+	}
+	for _, token := range plan.Tokens {
+		objects = append(objects, token)
+	}
+	return append(objects, plan.Published.UserData, plan.EC2NodeClass), nil
+}
+
+// remoteSource is a release.Source that waits for its answers.
+type remoteSource struct {
+	ctx    context.Context
+	remote hosted.Releases
+}
+
+func (s remoteSource) Facts(image string) (*release.Facts, error) { return s.remote.Facts(s.ctx, image) }
+
+func (s remoteSource) Image(version string) (string, error) { return s.remote.Image(s.ctx, version) }

@@ -1,0 +1,139 @@
+package controller
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	certificatesv1 "k8s.io/api/certificates/v1"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
+
+	"github.com/nodeworks-operators/nodeworks/operators/karpenter/internal/approver"
+)
+
+const (
+	approvalReason  = "KarpenterCSRApprove"
+	approvalsAtOnce = 16
+)
+
+// doorkeeper approves the CSRs of Karpenter's nodes. Each pass takes them all, so that one call to EC2 serves many. It denies none.
+type doorkeeper struct {
+	*session
+	judge *approver.Judge
+
+	mu sync.Mutex
+	// approved and warned hold pending CSRs, as the cache has them, that need that no more.
+	approved, warned sets.Set[types.UID]
+}
+
+func (s *session) setUpApproval(ctx context.Context) error {
+	// The client is made when it is first needed, so that faulty AWS settings stop nothing but approvals.
+	var fromEC2 approver.Describe
+	describe := func(call context.Context, ids []string) ([]approver.Instance, error) {
+		if fromEC2 == nil {
+			client, err := s.newEC2(ctx)
+			if err != nil {
+				return nil, err
+			}
+			fromEC2 = approver.FromEC2(client)
+		}
+		return fromEC2(call, ids)
+	}
+	return s.newController("approval", 1).
+		WatchesRawSource(s.inGuest(&certificatesv1.CertificateSigningRequest{}, toWholeCluster)).
+		WatchesRawSource(s.inGuest(&karpv1.NodeClaim{}, toWholeCluster)).
+		Complete(&doorkeeper{session: s, judge: approver.NewJudge(describe), approved: sets.New[types.UID](), warned: sets.New[types.UID]()})
+}
+
+// Reconcile decides by what is known, and asks EC2 about the rest when that is due.
+func (d *doorkeeper) Reconcile(ctx context.Context, _ reconcile.Request) (reconcile.Result, error) {
+	round, err := d.decide(ctx)
+	if wait, needed := d.judge.NextLookup(round, time.Now()); needed && wait == 0 {
+		d.lookUp(ctx, round)
+		round, err = d.decide(ctx)
+	}
+	if err != nil {
+		return reconcile.Result{}, err
+	}
+	if wait, needed := d.judge.NextLookup(round, time.Now()); needed {
+		return reconcile.Result{RequeueAfter: max(wait, time.Millisecond)}, nil
+	}
+	return reconcile.Result{}, nil
+}
+
+// lookUp returns no error because the judge paces the next try itself.
+func (d *doorkeeper) lookUp(ctx context.Context, round approver.Round) {
+	err := d.judge.LookUp(ctx, round, time.Now())
+	if ec2Lookups.WithLabelValues(d.namespace, outcome(err)).Inc(); err != nil {
+		log.FromContext(ctx).Error(err, "Nodes cannot join until EC2 answers")
+	}
+}
+
+func (d *doorkeeper) decide(ctx context.Context) (approver.Round, error) {
+	var csrs certificatesv1.CertificateSigningRequestList
+	if err := d.guest.GetCache().List(ctx, &csrs, client.UnsafeDisableDeepCopy); err != nil {
+		return approver.Round{}, fmt.Errorf("listing CSRs: %w", err)
+	}
+	var pending []*certificatesv1.CertificateSigningRequest
+	cached := sets.New[types.UID]()
+	for i := range csrs.Items {
+		if csr := &csrs.Items[i]; approver.Pending(csr) {
+			if cached.Insert(csr.UID); !d.approved.Has(csr.UID) {
+				pending = append(pending, csr)
+			}
+		}
+	}
+	d.approved, d.warned = d.approved.Intersection(cached), d.warned.Intersection(cached)
+	pendingCSRs.WithLabelValues(d.namespace).Set(float64(len(pending)))
+	var claims karpv1.NodeClaimList
+	if len(pending) > 0 {
+		if err := d.guest.GetCache().List(ctx, &claims, client.UnsafeDisableDeepCopy); err != nil {
+			return approver.Round{}, fmt.Errorf("listing NodeClaims: %w", err)
+		}
+	}
+
+	round := d.judge.Decide(pending, claims.Items, time.Now())
+	var approvals errgroup.Group
+	approvals.SetLimit(approvalsAtOnce)
+	for _, verdict := range round.Verdicts {
+		if verdict.Fault == nil {
+			approvals.Go(func() error { return d.approve(ctx, verdict) })
+		} else if !d.warned.Has(verdict.CSR.UID) {
+			d.warned.Insert(verdict.CSR.UID)
+			log.FromContext(ctx).Info("Leaving a CSR pending", "csr", verdict.CSR.Name, "fault", verdict.Fault.Error())
+			d.events.Eventf(verdict.CSR.DeepCopy(), nil, corev1.EventTypeWarning, "NotApproved", "Approve", "%s", eventNote(verdict.Fault.Error()))
+		}
+	}
+	return round, approvals.Wait()
+}
+
+// approve names the version that was judged, so it cannot approve another CSR that has since taken the name.
+func (d *doorkeeper) approve(ctx context.Context, verdict approver.Verdict) error {
+	csr := verdict.CSR.DeepCopy()
+	csr.Status.Conditions = []certificatesv1.CertificateSigningRequestCondition{{
+		Type: certificatesv1.CertificateApproved, Status: corev1.ConditionTrue, Reason: approvalReason, LastUpdateTime: metav1.Now(),
+		Message: fmt.Sprintf("The request is that of instance %s of NodeClaim %s", verdict.Instance, verdict.Claim),
+	}}
+	err := d.guest.GetClient().SubResource("approval").Update(ctx, csr)
+	if apierrors.IsConflict(err) || apierrors.IsNotFound(err) {
+		return nil // the change is on its way to the cache, and will start another pass
+	} else if err != nil {
+		return fmt.Errorf("approving CSR %s: %w", csr.Name, err)
+	}
+	log.FromContext(ctx).Info("Approved a CSR", "csr", csr.Name, "nodeClaim", verdict.Claim, "instance", verdict.Instance)
+	approvedCSRs.WithLabelValues(d.namespace).Inc()
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.approved.Insert(csr.UID)
+	return nil
+}

@@ -1,0 +1,553 @@
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.23.0
+  name: openshiftec2nodeclasses.karpenter.hypershift.openshift.io
+spec:
+  group: karpenter.hypershift.openshift.io
+  names:
+    kind: OpenshiftEC2NodeClass
+    listKind: OpenshiftEC2NodeClassList
+    plural: openshiftec2nodeclasses
+    shortNames:
+    - oec2nc
+    - oec2ncs
+    singular: openshiftec2nodeclass
+  scope: Cluster
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .status.conditions[?(@.type=="Ready")].status
+      name: Ready
+      type: string
+    - jsonPath: .status.version
+      name: Version
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="ConfigPublished")].reason
+      name: Config
+      type: string
+    name: v1
+    schema:
+      openAPIV3Schema:
+        description: |-
+          OpenshiftEC2NodeClass describes a kind of node. The operator keeps an EC2NodeClass of the same name,
+          which NodePools refer to, and adds to it the AMIs and user data that boot RHCOS.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: OpenshiftEC2NodeClassSpec is what a user asks of the nodes.
+            minProperties: 1
+            properties:
+              blockDeviceMappings:
+                description: 'BlockDeviceMappings are the nodes'' volumes. Default:
+                  an encrypted gp3 volume of 120 GiB at /dev/xvda.'
+                items:
+                  description: BlockDeviceMapping attaches one volume.
+                  minProperties: 1
+                  properties:
+                    deviceName:
+                      maxLength: 256
+                      minLength: 1
+                      type: string
+                    ebs:
+                      description: BlockDevice is an EBS volume.
+                      minProperties: 1
+                      properties:
+                        deleteOnTermination:
+                          description: DeleteOnTerminationPolicy says whether a volume
+                            outlives its instance.
+                          enum:
+                          - Delete
+                          - Retain
+                          type: string
+                        encrypted:
+                          description: EncryptionState says whether a volume is encrypted.
+                          enum:
+                          - Encrypted
+                          - Unencrypted
+                          type: string
+                        iops:
+                          format: int64
+                          type: integer
+                        kmsKeyID:
+                          maxLength: 2048
+                          minLength: 1
+                          type: string
+                        snapshotID:
+                          maxLength: 256
+                          minLength: 1
+                          type: string
+                        throughput:
+                          description: Throughput is in MiB/s.
+                          format: int64
+                          type: integer
+                        volumeSizeGiB:
+                          format: int64
+                          maximum: 65536
+                          minimum: 1
+                          type: integer
+                        volumeType:
+                          description: VolumeType is a type of EBS volume.
+                          enum:
+                          - Standard
+                          - IO1
+                          - IO2
+                          - GP2
+                          - SC1
+                          - ST1
+                          - GP3
+                          type: string
+                      type: object
+                      x-kubernetes-validations:
+                      - message: a volume needs volumeSizeGiB or a snapshotID
+                        rule: has(self.volumeSizeGiB) || has(self.snapshotID)
+                    rootVolume:
+                      description: RootVolume marks the volume that holds the kubelet's
+                        files.
+                      enum:
+                      - RootVolume
+                      - NotRootVolume
+                      type: string
+                  type: object
+                maxItems: 50
+                minItems: 1
+                type: array
+                x-kubernetes-list-type: atomic
+                x-kubernetes-validations:
+                - message: only one mapping can be the RootVolume
+                  rule: size(self.filter(m, has(m.rootVolume) && m.rootVolume == 'RootVolume'))
+                    < 2
+              capacityReservationSelectorTerms:
+                description: CapacityReservationSelectorTerms picks the reservations
+                  that match any term.
+                items:
+                  description: CapacityReservationSelectorTerm picks reservations
+                    by ID, or by all of its other fields.
+                  minProperties: 1
+                  properties:
+                    id:
+                      maxLength: 256
+                      minLength: 1
+                      type: string
+                      x-kubernetes-validations:
+                      - message: write it like cr-0a1b2c3d
+                        rule: self.matches('^cr-[0-9a-z]+$')
+                    instanceMatchCriteria:
+                      description: InstanceMatchCriteria says which instances a capacity
+                        reservation takes.
+                      enum:
+                      - Open
+                      - Targeted
+                      type: string
+                    ownerID:
+                      maxLength: 12
+                      minLength: 1
+                      type: string
+                      x-kubernetes-validations:
+                      - message: an AWS account ID has 12 digits
+                        rule: self.matches('^[0-9]{12}$')
+                    tags:
+                      additionalProperties:
+                        type: string
+                      description: SelectorTags match the resources that have all
+                        of them. The value * matches any.
+                      maxProperties: 20
+                      minProperties: 1
+                      type: object
+                      x-kubernetes-validations:
+                      - message: keys and values must not be empty
+                        rule: '!self.exists(key, size(key) == 0 || size(self[key])
+                          == 0)'
+                  type: object
+                maxItems: 30
+                minItems: 1
+                type: array
+                x-kubernetes-list-type: atomic
+                x-kubernetes-validations:
+                - message: each term needs an id, tags, an ownerID or instanceMatchCriteria
+                  rule: self.all(t, has(t.id) || has(t.tags) || has(t.ownerID) ||
+                    has(t.instanceMatchCriteria))
+                - message: a term with an id takes no other field
+                  rule: self.exists(t, !has(t.id) || !(has(t.tags) || has(t.ownerID)
+                    || has(t.instanceMatchCriteria)))
+              instanceStorePolicy:
+                description: InstanceStorePolicy has Karpenter count instance-store
+                  disks as a node's ephemeral storage.
+                enum:
+                - RAID0
+                type: string
+              ipAddressAssociation:
+                description: IPAddressAssociation gives nodes a public address if
+                  Public. SubnetDefault gives them none.
+                enum:
+                - Public
+                - SubnetDefault
+                type: string
+              kubelet:
+                description: Kubelet takes any field of the kubelet's configuration.
+                  All reach the node; Karpenter plans with those listed here.
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+                x-kubernetes-validations:
+                - message: imageGCLowThresholdPercent must be below imageGCHighThresholdPercent
+                  rule: '!(has(self.imageGCLowThresholdPercent) && has(self.imageGCHighThresholdPercent)
+                    && self.imageGCLowThresholdPercent >= self.imageGCHighThresholdPercent)'
+                - message: maxPods must be at least podsPerCore
+                  rule: '!(has(self.maxPods) && has(self.podsPerCore) && self.maxPods
+                    < self.podsPerCore)'
+                - message: each signal in evictionSoft needs an entry in evictionSoftGracePeriod
+                  rule: '!has(self.evictionSoft) || self.evictionSoft.all(s, has(self.evictionSoftGracePeriod)
+                    && s in self.evictionSoftGracePeriod)'
+                - message: each signal in evictionSoftGracePeriod needs an entry in
+                    evictionSoft
+                  rule: '!has(self.evictionSoftGracePeriod) || self.evictionSoftGracePeriod.all(s,
+                    has(self.evictionSoft) && s in self.evictionSoft)'
+                - message: a percentage in evictionSoft must be at least that in evictionHard
+                  rule: '!has(self.evictionSoft) || !has(self.evictionHard) || !self.evictionSoft.exists(s,
+                    s in self.evictionHard && self.evictionSoft[s].matches(''^.+%$'')
+                    && self.evictionHard[s].matches(''^.+%$'') && double(self.evictionSoft[s].replace(''%'',
+                    '''', 1)) < double(self.evictionHard[s].replace(''%'', '''', 1)))'
+                - message: an amount in evictionSoft must be at least that in evictionHard
+                  rule: '!has(self.evictionSoft) || !has(self.evictionHard) || !self.evictionSoft.exists(s,
+                    s in self.evictionHard && isQuantity(self.evictionSoft[s]) &&
+                    isQuantity(self.evictionHard[s]) && quantity(self.evictionSoft[s]).isLessThan(quantity(self.evictionHard[s])))'
+              metadataOptions:
+                description: MetadataOptions sets up the instance metadata service.
+                minProperties: 1
+                properties:
+                  access:
+                    description: MetadataAccess turns the metadata service on or off.
+                    enum:
+                    - HTTPEndpoint
+                    - None
+                    type: string
+                  httpIPProtocol:
+                    description: MetadataHTTPProtocol says whether the metadata service
+                      also answers over IPv6.
+                    enum:
+                    - IPv4
+                    - IPv6
+                    type: string
+                  httpPutResponseHopLimit:
+                    format: int64
+                    maximum: 64
+                    minimum: 1
+                    type: integer
+                  httpTokens:
+                    description: MetadataHTTPTokensState says whether the metadata
+                      service insists on IMDSv2.
+                    enum:
+                    - Required
+                    - Optional
+                    type: string
+                type: object
+              monitoring:
+                description: Monitoring is the level of CloudWatch monitoring.
+                enum:
+                - Detailed
+                - Basic
+                type: string
+              securityGroupSelectorTerms:
+                description: 'SecurityGroupSelectorTerms picks the groups that match
+                  any term. Default: those tagged karpenter.sh/discovery=<infraID>.'
+                items:
+                  description: SecurityGroupSelectorTerm picks security groups by
+                    tags, by ID or by name.
+                  minProperties: 1
+                  properties:
+                    id:
+                      maxLength: 256
+                      minLength: 1
+                      type: string
+                      x-kubernetes-validations:
+                      - message: write it like sg-0a1b2c3d
+                        rule: self.matches('^sg-[0-9a-z]+$')
+                    name:
+                      maxLength: 256
+                      minLength: 1
+                      type: string
+                    tags:
+                      additionalProperties:
+                        type: string
+                      description: SelectorTags match the resources that have all
+                        of them. The value * matches any.
+                      maxProperties: 20
+                      minProperties: 1
+                      type: object
+                      x-kubernetes-validations:
+                      - message: keys and values must not be empty
+                        rule: '!self.exists(key, size(key) == 0 || size(self[key])
+                          == 0)'
+                  type: object
+                maxItems: 30
+                minItems: 1
+                type: array
+                x-kubernetes-list-type: atomic
+                x-kubernetes-validations:
+                - message: each term needs tags, an id or a name
+                  rule: self.all(t, has(t.id) || has(t.name) || has(t.tags))
+                - message: a term with an id takes no other field
+                  rule: self.exists(t, !has(t.id) || !(has(t.name) || has(t.tags)))
+                - message: a term with a name takes no other field
+                  rule: self.exists(t, !has(t.name) || !(has(t.id) || has(t.tags)))
+              subnetSelectorTerms:
+                description: 'SubnetSelectorTerms picks the subnets that match any
+                  term. Default: the cluster''s private subnets.'
+                items:
+                  description: SubnetSelectorTerm picks subnets by tags or by ID.
+                  minProperties: 1
+                  properties:
+                    id:
+                      maxLength: 256
+                      minLength: 1
+                      type: string
+                      x-kubernetes-validations:
+                      - message: write it like subnet-0a1b2c3d
+                        rule: self.matches('^subnet-[0-9a-z]+$')
+                    tags:
+                      additionalProperties:
+                        type: string
+                      description: SelectorTags match the resources that have all
+                        of them. The value * matches any.
+                      maxProperties: 20
+                      minProperties: 1
+                      type: object
+                      x-kubernetes-validations:
+                      - message: keys and values must not be empty
+                        rule: '!self.exists(key, size(key) == 0 || size(self[key])
+                          == 0)'
+                  type: object
+                maxItems: 30
+                minItems: 1
+                type: array
+                x-kubernetes-list-type: atomic
+                x-kubernetes-validations:
+                - message: each term needs tags or an id
+                  rule: self.all(t, has(t.id) || has(t.tags))
+                - message: give a term that has either tags or an id
+                  rule: self.exists(t, !has(t.id) || !has(t.tags))
+              tags:
+                additionalProperties:
+                  type: string
+                description: Tags go on instances and their volumes. A tag of the
+                  hosted cluster wins, unless its overridePolicy is Allow.
+                minProperties: 1
+                type: object
+                x-kubernetes-validations:
+                - message: a key must not be empty
+                  rule: '!('''' in self)'
+                - message: keys that start with kubernetes.io/cluster are reserved
+                  rule: '!self.exists(key, key.startsWith(''kubernetes.io/cluster''))'
+                - message: Karpenter sets eks:eks-cluster-name, karpenter.sh/nodepool,
+                    karpenter.sh/nodeclaim and karpenter.k8s.aws/ec2nodeclass itself
+                  rule: '![''eks:eks-cluster-name'', ''karpenter.sh/nodepool'', ''karpenter.sh/nodeclaim'',
+                    ''karpenter.k8s.aws/ec2nodeclass''].exists(key, key in self)'
+              version:
+                description: Version pins the nodes to an OpenShift release. Without
+                  it they follow the control plane.
+                maxLength: 64
+                minLength: 5
+                type: string
+                x-kubernetes-validations:
+                - message: write a semantic version, such as 4.20.1
+                  rule: self.matches('^(0|[1-9][0-9]*)([.](0|[1-9][0-9]*)){2}(-(0|[1-9][0-9]*|[0-9]*[A-Za-z-][0-9A-Za-z-]*)([.](0|[1-9][0-9]*|[0-9]*[A-Za-z-][0-9A-Za-z-]*))*)?([+][0-9A-Za-z-]+([.][0-9A-Za-z-]+)*)?$')
+            type: object
+          status:
+            description: OpenshiftEC2NodeClassStatus is what the class has resolved
+              to.
+            minProperties: 1
+            properties:
+              capacityReservations:
+                items:
+                  description: CapacityReservation is a reservation that the class
+                    selects.
+                  properties:
+                    availabilityZone:
+                      maxLength: 64
+                      minLength: 1
+                      type: string
+                    endTime:
+                      format: date-time
+                      type: string
+                    id:
+                      maxLength: 256
+                      minLength: 1
+                      type: string
+                    instanceMatchCriteria:
+                      description: InstanceMatchCriteria says which instances a capacity
+                        reservation takes.
+                      enum:
+                      - Open
+                      - Targeted
+                      type: string
+                    instanceType:
+                      maxLength: 256
+                      minLength: 1
+                      type: string
+                    ownerID:
+                      maxLength: 12
+                      minLength: 1
+                      type: string
+                    reservationType:
+                      description: CapacityReservationType is a kind of capacity reservation.
+                      enum:
+                      - Default
+                      - CapacityBlock
+                      type: string
+                    state:
+                      description: CapacityReservationState says whether a capacity
+                        reservation is about to end.
+                      enum:
+                      - Active
+                      - Expiring
+                      type: string
+                  required:
+                  - availabilityZone
+                  - id
+                  - instanceMatchCriteria
+                  - instanceType
+                  - ownerID
+                  type: object
+                maxItems: 100
+                minItems: 1
+                type: array
+                x-kubernetes-list-type: atomic
+              conditions:
+                items:
+                  description: Condition contains details for one aspect of the current
+                    state of this API Resource.
+                  properties:
+                    lastTransitionTime:
+                      description: |-
+                        lastTransitionTime is the last time the condition transitioned from one status to another.
+                        This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
+                      format: date-time
+                      type: string
+                    message:
+                      description: |-
+                        message is a human readable message indicating details about the transition.
+                        This may be an empty string.
+                      maxLength: 32768
+                      type: string
+                    observedGeneration:
+                      description: |-
+                        observedGeneration represents the .metadata.generation that the condition was set based upon.
+                        For instance, if .metadata.generation is currently 12, but the .status.conditions[x].observedGeneration is 9, the condition is out of date
+                        with respect to the current state of the instance.
+                      format: int64
+                      minimum: 0
+                      type: integer
+                    reason:
+                      description: |-
+                        reason contains a programmatic identifier indicating the reason for the condition's last transition.
+                        Producers of specific condition types may define expected values and meanings for this field,
+                        and whether the values are considered a guaranteed API.
+                        The value should be a CamelCase string.
+                        This field may not be empty.
+                      maxLength: 1024
+                      minLength: 1
+                      pattern: ^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$
+                      type: string
+                    status:
+                      description: status of the condition, one of True, False, Unknown.
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      type: string
+                    type:
+                      description: type of condition in CamelCase or in foo.example.com/CamelCase.
+                      maxLength: 316
+                      pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])$
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                maxItems: 100
+                minItems: 1
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              releaseImage:
+                description: ReleaseImage is the release that new nodes boot.
+                maxLength: 512
+                minLength: 1
+                type: string
+              securityGroups:
+                items:
+                  description: SecurityGroup is a security group that the class selects.
+                  properties:
+                    id:
+                      maxLength: 256
+                      minLength: 1
+                      type: string
+                    name:
+                      maxLength: 256
+                      minLength: 1
+                      type: string
+                  required:
+                  - id
+                  type: object
+                maxItems: 100
+                minItems: 1
+                type: array
+                x-kubernetes-list-type: atomic
+              subnets:
+                items:
+                  description: Subnet is a subnet that the class selects.
+                  properties:
+                    id:
+                      maxLength: 256
+                      minLength: 1
+                      type: string
+                    zone:
+                      maxLength: 256
+                      minLength: 1
+                      type: string
+                    zoneID:
+                      maxLength: 256
+                      minLength: 1
+                      type: string
+                  required:
+                  - id
+                  - zone
+                  type: object
+                maxItems: 100
+                minItems: 1
+                type: array
+                x-kubernetes-list-type: atomic
+              version:
+                description: Version is that release's version.
+                maxLength: 64
+                minLength: 1
+                type: string
+            type: object
+        required:
+        - spec
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}

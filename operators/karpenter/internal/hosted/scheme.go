@@ -1,0 +1,48 @@
+package hosted
+
+import (
+	awsv1 "github.com/aws/karpenter-provider-aws/pkg/apis/v1"
+	hyperv1 "github.com/openshift/hypershift/api/hypershift/v1beta1"
+	admissionv1 "k8s.io/api/admissionregistration/v1"
+	appsv1 "k8s.io/api/apps/v1"
+	authenticationv1 "k8s.io/api/authentication/v1"
+	certificatesv1 "k8s.io/api/certificates/v1"
+	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
+	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
+
+	v1 "github.com/nodeworks-operators/nodeworks/operators/karpenter/api/v1"
+)
+
+// Karpenter's two APIs.
+var (
+	CoreAPI = schema.GroupVersion{Group: "karpenter.sh", Version: "v1"}
+	AWSAPI  = schema.GroupVersion{Group: "karpenter.k8s.aws", Version: "v1"}
+)
+
+// Kinds registers every kind that is read or written, in either cluster.
+var Kinds = runtime.NewSchemeBuilder(
+	corev1.AddToScheme, appsv1.AddToScheme, rbacv1.AddToScheme, admissionv1.AddToScheme, authenticationv1.AddToScheme,
+	certificatesv1.AddToScheme, apiextensionsv1.AddToScheme, hyperv1.AddToScheme, v1.AddToScheme, addKarpenter,
+)
+
+// addKarpenter is needed because Karpenter's packages register only with client-go's global scheme.
+func addKarpenter(scheme *runtime.Scheme) error {
+	scheme.AddKnownTypes(CoreAPI, &karpv1.NodePool{}, &karpv1.NodePoolList{}, &karpv1.NodeClaim{}, &karpv1.NodeClaimList{})
+	scheme.AddKnownTypes(AWSAPI, &awsv1.EC2NodeClass{}, &awsv1.EC2NodeClassList{})
+	metav1.AddToGroupVersion(scheme, CoreAPI)
+	metav1.AddToGroupVersion(scheme, AWSAPI)
+	return nil
+}
+
+// NewScheme returns a scheme of Kinds.
+func NewScheme() *runtime.Scheme {
+	scheme := runtime.NewScheme()
+	utilruntime.Must(Kinds.AddToScheme(scheme))
+	return scheme
+}
