@@ -14,6 +14,10 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/aws/aws-sdk-go-v2/config"
+	"github.com/aws/aws-sdk-go-v2/credentials"
+	"github.com/aws/aws-sdk-go-v2/feature/ec2/imds"
 )
 
 // The one place in which the stand-in for AWS has anything.
@@ -82,7 +86,17 @@ func (a *AWS) URL() string { return a.server.URL }
 
 // Environment returns the variables that keep a program's AWS SDK on the stand-in.
 func (a *AWS) Environment() map[string]string {
-	return map[string]string{"AWS_ENDPOINT_URL": a.URL(), "AWS_EC2_METADATA_DISABLED": "true"}
+	// The client with which the SDK assumes a credentials file's role is made before it has read AWS_ENDPOINT_URL.
+	return map[string]string{"AWS_ENDPOINT_URL": a.URL(), "AWS_ENDPOINT_URL_STS": a.URL(), "AWS_EC2_METADATA_DISABLED": "true"}
+}
+
+// Options does the same for an SDK in this process, and gives it a key.
+func (a *AWS) Options() []func(*config.LoadOptions) error {
+	return []func(*config.LoadOptions) error{
+		config.WithBaseEndpoint(a.URL()), config.WithEC2IMDSClientEnableState(imds.ClientDisabled),
+		config.WithSharedConfigFiles([]string{}), config.WithSharedCredentialsFiles([]string{}),
+		config.WithCredentialsProvider(credentials.NewStaticCredentialsProvider(a.accessKey, "simulated", "")),
+	}
 }
 
 // Change changes how the stand-in behaves from now on.

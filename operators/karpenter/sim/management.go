@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -38,22 +39,18 @@ func InstallHyperShift(ctx context.Context, management *testenv.Cluster, planeCR
 	if err != nil {
 		return err
 	}
-	options := envtest.CRDInstallOptions{
-		Paths: []string{module + "/controlplanecomponents.hypershift.openshift.io/AAA_ungated.yaml"},
-		CRDs: []*apiextensionsv1.CustomResourceDefinition{
-			stubCRD("hypershift.openshift.io", "v1beta1", "HostedCluster"), stubCRD("cluster.x-k8s.io", "v1beta1", "Cluster"), stubCRD("monitoring.coreos.com", "v1", "PodMonitor"),
-		},
-		ErrorIfPathMissing: true, MaxTime: testenv.Patience,
+	plane, planeErr := readCRD(cmp.Or(planeCRD, module+"/hostedcontrolplanes.hypershift.openshift.io/AutoNodeKarpenter.yaml"))
+	record, recordErr := readCRD(module + "/controlplanecomponents.hypershift.openshift.io/AAA_ungated.yaml")
+	if err := errors.Join(planeErr, recordErr); err != nil {
+		return err
 	}
-	if planeCRD != "" {
-		options.Paths = append(options.Paths, planeCRD)
-	} else {
-		widened, err := widenedCRD(module + "/hostedcontrolplanes.hypershift.openshift.io/AutoNodeKarpenter.yaml")
-		if err != nil {
-			return err
-		}
-		options.CRDs = append(options.CRDs, widened)
+	if planeCRD == "" {
+		widen(plane)
 	}
+	options := envtest.CRDInstallOptions{MaxTime: testenv.Patience, CRDs: []*apiextensionsv1.CustomResourceDefinition{
+		plane, record, stubCRD("hypershift.openshift.io", "v1beta1", "HostedCluster"),
+		stubCRD("cluster.x-k8s.io", "v1beta1", "Cluster"), stubCRD("monitoring.coreos.com", "v1", "PodMonitor"),
+	}}
 	if _, err := envtest.InstallCRDs(management.Config, options); err != nil {
 		return fmt.Errorf("installing HyperShift's CRDs: %w", err)
 	}
@@ -63,7 +60,7 @@ func InstallHyperShift(ctx context.Context, management *testenv.Cluster, planeCR
 	)
 }
 
-func widenedCRD(path string) (*apiextensionsv1.CustomResourceDefinition, error) {
+func readCRD(path string) (*apiextensionsv1.CustomResourceDefinition, error) {
 	text, err := os.ReadFile(path)
 	if err != nil {
 		return nil, err
@@ -72,12 +69,16 @@ func widenedCRD(path string) (*apiextensionsv1.CustomResourceDefinition, error) 
 	if err := yaml.Unmarshal(text, &crd); err != nil {
 		return nil, fmt.Errorf("decoding %s: %w", path, err)
 	}
+	crd.Annotations = nil // they are for HyperShift's generator, and one is not a valid name
+	return &crd, nil
+}
+
+func widen(crd *apiextensionsv1.CustomResourceDefinition) {
 	fields, number := crd.Spec.Versions[0].Schema.OpenAPIV3Schema.Properties, apiextensionsv1.JSONSchemaProps{Type: "integer"}
 	fields["status"].Properties["autoNode"] = apiextensionsv1.JSONSchemaProps{
 		Type: "object", Properties: map[string]apiextensionsv1.JSONSchemaProps{"nodeCount": number, "nodeClaimCount": number, "vcpus": number},
 	}
 	fields["spec"].Properties["platform"].Properties["aws"].Properties["resourceTags"].Items.Schema.Properties["overridePolicy"] = apiextensionsv1.JSONSchemaProps{Type: "string"}
-	return &crd, nil
 }
 
 // stubCRD checks nothing, and keeps a status with the rest.

@@ -142,7 +142,12 @@ func (g *Guest) Claim(ctx context.Context, name string, instance Instance) error
 	if err := g.Client.Create(ctx, claim); err != nil || instance.ID == "" {
 		return err
 	}
-	return g.patchClaim(ctx, name, `{"status":{"providerID":%q,"capacity":{"cpu":"2"}}}`, instance.ProviderID())
+	return g.RecordLaunch(ctx, name, instance)
+}
+
+// RecordLaunch does Karpenter's part by naming an instance in a claim.
+func (g *Guest) RecordLaunch(ctx context.Context, claim string, instance Instance) error {
+	return g.patchClaim(ctx, claim, `{"status":{"providerID":%q,"capacity":{"cpu":"2"}}}`, instance.ProviderID())
 }
 
 // Register creates the Node of a claim's instance, and does Karpenter's part by labelling it and naming it in the claim.

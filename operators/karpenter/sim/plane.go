@@ -67,11 +67,14 @@ func NewControlPlane(namespace, releaseImage string) *hyperv1.HostedControlPlane
 
 // RecordUpdate writes in an HCP's status how far the move to its spec.releaseImage has come.
 func RecordUpdate(plane *hyperv1.HostedControlPlane, version string, state configv1.UpdateState) {
-	history := []configv1.UpdateHistory{{State: state, Version: version, Image: plane.Spec.ReleaseImage, StartedTime: metav1.Unix(0, 0)}}
+	// The schema wants completionTime and availableUpdates even when null, which a merge patch cannot send.
+	history := []configv1.UpdateHistory{{State: state, Version: version, Image: plane.Spec.ReleaseImage, StartedTime: metav1.Unix(0, 0), CompletionTime: new(metav1.Unix(0, 0))}}
 	if status := plane.Status.VersionStatus; status != nil {
 		history = append(history, slices.DeleteFunc(status.History, func(entry configv1.UpdateHistory) bool { return entry.Version == version })...)
 	}
-	plane.Status.VersionStatus = &hyperv1.ClusterVersionStatus{Desired: configv1.Release{Version: version, Image: plane.Spec.ReleaseImage}, History: history}
+	plane.Status.VersionStatus = &hyperv1.ClusterVersionStatus{
+		Desired: configv1.Release{Version: version, Image: plane.Spec.ReleaseImage}, History: history, AvailableUpdates: []configv1.Release{},
+	}
 }
 
 // MachineConfig returns one that writes a file, as HyperShift's core configs do.

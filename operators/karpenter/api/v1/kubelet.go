@@ -10,7 +10,6 @@ import (
 
 // KubeletConfiguration holds settings of the kubelet.
 //
-// +kubebuilder:validation:Type=object
 // +kubebuilder:validation:XValidation:rule="!(has(self.imageGCLowThresholdPercent) && has(self.imageGCHighThresholdPercent) && self.imageGCLowThresholdPercent >= self.imageGCHighThresholdPercent)",message="imageGCLowThresholdPercent must be below imageGCHighThresholdPercent"
 // +kubebuilder:validation:XValidation:rule="!(has(self.maxPods) && has(self.podsPerCore) && self.maxPods < self.podsPerCore)",message="maxPods must be at least podsPerCore"
 // +kubebuilder:validation:XValidation:rule="!has(self.evictionSoft) || self.evictionSoft.all(s, has(self.evictionSoftGracePeriod) && s in self.evictionSoftGracePeriod)",message="each signal in evictionSoft needs an entry in evictionSoftGracePeriod"

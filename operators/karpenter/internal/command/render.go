@@ -177,7 +177,7 @@ func (r *renderer) renderClass(ctx context.Context, class *v1.OpenshiftEC2NodeCl
 		}
 		r.warn("class %s: %v", class.Name, refusal)
 	}
-	if before := class.Annotations[nodeclass.HashAnnotation]; before != "" && before != plan.Published.Hash {
+	if before := plan.PreviousHash(); before != "" && before != plan.Published.Hash {
 		r.warn("class %s would go from config %s to %s, which replaces its nodes", class.Name, before, plan.Published.Hash)
 	}
 	if !class.Spec.Kubelet.IsZero() {

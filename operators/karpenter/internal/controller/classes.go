@@ -20,7 +20,6 @@ import (
 
 	v1 "github.com/nodeworks-operators/nodeworks/operators/karpenter/api/v1"
 	"github.com/nodeworks-operators/nodeworks/operators/karpenter/internal/component"
-	"github.com/nodeworks-operators/nodeworks/operators/karpenter/internal/guest"
 	"github.com/nodeworks-operators/nodeworks/operators/karpenter/internal/hosted"
 	"github.com/nodeworks-operators/nodeworks/operators/karpenter/internal/ignition"
 	"github.com/nodeworks-operators/nodeworks/operators/karpenter/internal/nodeclass"
@@ -63,7 +62,6 @@ func (s *session) setUpClasses(ctx context.Context) (err error) {
 		WatchesRawSource(s.deployments.Source(concerned, withName(component.ControlPlaneOperator), predicate.GenerationChangedPredicate{})).
 		WatchesRawSource(s.inGuest(&v1.OpenshiftEC2NodeClass{}, &handler.EnqueueRequestForObject{})).
 		WatchesRawSource(s.inGuest(&awsv1.EC2NodeClass{}, &handler.EnqueueRequestForObject{})).
-		WatchesRawSource(s.inGuest(metadataOf(crdKind), to(nodeclass.DefaultName), withName(guest.ClassCRD))).
 		Complete(s.withPlane(k.reconcile))
 }
 

@@ -16,13 +16,11 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
-	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
 	v1 "github.com/nodeworks-operators/nodeworks/operators/karpenter/api/v1"
 	"github.com/nodeworks-operators/nodeworks/operators/karpenter/internal/approver"
-	"github.com/nodeworks-operators/nodeworks/operators/karpenter/internal/guest"
 	"github.com/nodeworks-operators/nodeworks/operators/karpenter/internal/hosted"
 	"github.com/nodeworks-operators/nodeworks/shared/cli"
 )
@@ -70,13 +68,6 @@ func guestMapper(*rest.Config, *http.Client) (meta.RESTMapper, error) {
 	}
 	mapper.Add(corev1.SchemeGroupVersion.WithKind("ServiceAccount"), meta.RESTScopeNamespace)
 	return mapper, nil
-}
-
-func guestCache() cache.Options {
-	return cache.Options{DefaultTransform: trimGuestObject, ReaderFailOnMissingInformer: true, ByObject: map[client.Object]cache.ByObject{
-		&admissionv1.ValidatingAdmissionPolicy{}:        {Field: named(guest.PolicyName)},
-		&admissionv1.ValidatingAdmissionPolicyBinding{}: {Field: named(guest.BindingName)},
-	}}
 }
 
 // metadataOf returns an object through which a kind is cached as its metadata alone.

@@ -8,7 +8,9 @@ import (
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/source"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 
@@ -16,16 +18,29 @@ import (
 	"github.com/nodeworks-operators/nodeworks/operators/karpenter/internal/hosted"
 )
 
-// setUpInstall keeps the hosted cluster's CRDs and admission policy. It has one worker, and watches nothing that needs them.
+// setUpInstall keeps the hosted cluster's CRDs and admission policy. It has a cache of its own, because
+// a controller waits for all of a cache, and the other one cannot fill until the CRDs exist.
 func (s *session) setUpInstall() error {
-	edited := predicate.GenerationChangedPredicate{}
-	return s.newController("install", 1).
+	installed, err := cache.New(s.guest.GetConfig(), cache.Options{
+		HTTPClient: s.guest.GetHTTPClient(), Scheme: s.guest.GetScheme(), Mapper: s.guest.GetRESTMapper(), DefaultTransform: trimGuestObject,
+		ByObject: map[client.Object]cache.ByObject{
+			&admissionv1.ValidatingAdmissionPolicy{}:        {Field: named(guest.PolicyName)},
+			&admissionv1.ValidatingAdmissionPolicyBinding{}: {Field: named(guest.BindingName)},
+		},
+	})
+	if err != nil {
+		return err
+	}
+	edits := func(kind client.Object, events handler.EventHandler, filters ...predicate.Predicate) source.Source {
+		return source.Kind(installed, kind, events, append(filters, predicate.GenerationChangedPredicate{})...)
+	}
+	return errors.Join(s.management.Add(installed), s.newController("install", 1).
 		WatchesRawSource(s.inManagement(hosted.BlankPlane(), to(guest.CRDNames...), predicate.Funcs{UpdateFunc: never})).
 		WatchesRawSource(s.planeEdits(to(guest.PolicyName))).
-		WatchesRawSource(s.inGuest(metadataOf(crdKind), &handler.EnqueueRequestForObject{}, withName(guest.CRDNames...), edited)).
-		WatchesRawSource(s.inGuest(&admissionv1.ValidatingAdmissionPolicy{}, to(guest.PolicyName), edited)).
-		WatchesRawSource(s.inGuest(&admissionv1.ValidatingAdmissionPolicyBinding{}, to(guest.PolicyName), edited)).
-		Complete(s.withPlane(s.install))
+		WatchesRawSource(edits(metadataOf(crdKind), &handler.EnqueueRequestForObject{}, withName(guest.CRDNames...))).
+		WatchesRawSource(edits(&admissionv1.ValidatingAdmissionPolicy{}, to(guest.PolicyName))).
+		WatchesRawSource(edits(&admissionv1.ValidatingAdmissionPolicyBinding{}, to(guest.PolicyName))).
+		Complete(s.withPlane(s.install)))
 }
 
 func (s *session) install(ctx context.Context, plane *hosted.Plane, name string) (time.Duration, error) {

@@ -121,7 +121,7 @@ func (s *session) connectGuest(ctx context.Context) (err error) {
 	}
 	s.guest, err = cluster.New(config, func(options *cluster.Options) {
 		options.Scheme, options.MapperProvider, options.Logger = s.management.GetScheme(), guestMapper, log.FromContext(ctx)
-		options.Cache, options.Client.FieldOwner = guestCache(), Name
+		options.Cache, options.Client.FieldOwner = cache.Options{DefaultTransform: trimGuestObject, ReaderFailOnMissingInformer: true}, Name
 	})
 	if err != nil {
 		return fmt.Errorf("connecting to the hosted cluster: %w", err)
@@ -156,7 +156,9 @@ func (s *session) withPlane(pass func(ctx context.Context, plane *hosted.Plane, 
 			return reconcile.Result{}, err
 		}
 		recheckIn, err := pass(ctx, plane, request.Name)
-		if apierrors.IsConflict(err) {
+		if errors.Is(ctx.Err(), context.Canceled) {
+			return reconcile.Result{}, nil // the session is over
+		} else if apierrors.IsConflict(err) {
 			// A write was decided on an old version of an object, which is no fault.
 			return reconcile.Result{RequeueAfter: conflictDelay}, nil
 		} else if err != nil {

@@ -203,6 +203,111 @@ spec:
               kubelet:
                 description: Kubelet takes any field of the kubelet's configuration.
                   All reach the node; Karpenter plans with those listed here.
+                properties:
+                  cpuCFSQuota:
+                    type: boolean
+                  evictionHard:
+                    additionalProperties:
+                      description: EvictionThreshold is an amount or a percentage.
+                      maxLength: 64
+                      type: string
+                    description: EvictionThresholds gives a threshold for each signal.
+                    maxProperties: 20
+                    minProperties: 1
+                    type: object
+                    x-kubernetes-validations:
+                    - message: the signals are memory.available, nodefs.available,
+                        nodefs.inodesFree, imagefs.available, imagefs.inodesFree and
+                        pid.available
+                      rule: self.all(s, s in ['memory.available', 'nodefs.available',
+                        'nodefs.inodesFree', 'imagefs.available', 'imagefs.inodesFree',
+                        'pid.available'])
+                    - message: a threshold must not be empty
+                      rule: '!self.exists(s, size(self[s]) == 0)'
+                  evictionMaxPodGracePeriod:
+                    format: int32
+                    type: integer
+                  evictionSoft:
+                    additionalProperties:
+                      description: EvictionThreshold is an amount or a percentage.
+                      maxLength: 64
+                      type: string
+                    description: EvictionThresholds gives a threshold for each signal.
+                    maxProperties: 20
+                    minProperties: 1
+                    type: object
+                    x-kubernetes-validations:
+                    - message: the signals are memory.available, nodefs.available,
+                        nodefs.inodesFree, imagefs.available, imagefs.inodesFree and
+                        pid.available
+                      rule: self.all(s, s in ['memory.available', 'nodefs.available',
+                        'nodefs.inodesFree', 'imagefs.available', 'imagefs.inodesFree',
+                        'pid.available'])
+                    - message: a threshold must not be empty
+                      rule: '!self.exists(s, size(self[s]) == 0)'
+                  evictionSoftGracePeriod:
+                    additionalProperties:
+                      type: string
+                    maxProperties: 20
+                    minProperties: 1
+                    type: object
+                    x-kubernetes-validations:
+                    - message: the signals are memory.available, nodefs.available,
+                        nodefs.inodesFree, imagefs.available, imagefs.inodesFree and
+                        pid.available
+                      rule: self.all(s, s in ['memory.available', 'nodefs.available',
+                        'nodefs.inodesFree', 'imagefs.available', 'imagefs.inodesFree',
+                        'pid.available'])
+                  imageGCHighThresholdPercent:
+                    format: int32
+                    maximum: 100
+                    minimum: 0
+                    type: integer
+                  imageGCLowThresholdPercent:
+                    format: int32
+                    maximum: 100
+                    minimum: 0
+                    type: integer
+                  kubeReserved:
+                    additionalProperties:
+                      type: string
+                    description: Reservations are amounts of resources that pods do
+                      not get.
+                    maxProperties: 20
+                    minProperties: 1
+                    type: object
+                    x-kubernetes-validations:
+                    - message: the resources are cpu, memory, ephemeral-storage and
+                        pid
+                      rule: self.all(r, r in ['cpu', 'memory', 'ephemeral-storage',
+                        'pid'])
+                    - message: an amount must be neither empty nor negative
+                      rule: '!self.exists(r, size(self[r]) == 0 || self[r].startsWith(''-''))'
+                  maxPods:
+                    format: int32
+                    maximum: 2500
+                    minimum: 1
+                    type: integer
+                  podsPerCore:
+                    format: int32
+                    maximum: 2500
+                    minimum: 1
+                    type: integer
+                  systemReserved:
+                    additionalProperties:
+                      type: string
+                    description: Reservations are amounts of resources that pods do
+                      not get.
+                    maxProperties: 20
+                    minProperties: 1
+                    type: object
+                    x-kubernetes-validations:
+                    - message: the resources are cpu, memory, ephemeral-storage and
+                        pid
+                      rule: self.all(r, r in ['cpu', 'memory', 'ephemeral-storage',
+                        'pid'])
+                    - message: an amount must be neither empty nor negative
+                      rule: '!self.exists(r, size(self[r]) == 0 || self[r].startsWith(''-''))'
                 type: object
                 x-kubernetes-preserve-unknown-fields: true
                 x-kubernetes-validations:

@@ -102,6 +102,9 @@ func NewPlan(request Request) *Plan {
 	return p
 }
 
+// PreviousHash returns the hash that was published before this plan, or "".
+func (p *Plan) PreviousHash() string { return p.current.Hash }
+
 // currentGeneration does not rest on the annotation alone, which replacing or copying a class can lose or bring along.
 func (p *Plan) currentGeneration() ignition.Generation {
 	if recorded := p.pool.Generation(p.Class.Annotations[HashAnnotation]); ignition.IsHash(recorded.Hash) && recorded.Exists() {
