@@ -1,0 +1,155 @@
+// Package karpenter measures the Karpenter operator. HyperShift's own is not run, so the peer's
+// column is what its source does, not a measurement.
+package karpenter
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/rest"
+
+	v1 "github.com/nodeworks-operators/nodeworks/operators/karpenter/api/v1"
+	"github.com/nodeworks-operators/nodeworks/operators/karpenter/sim"
+	"github.com/nodeworks-operators/nodeworks/shared/testenv"
+	"github.com/nodeworks-operators/nodeworks/shared/testenv/faultproxy"
+	"github.com/nodeworks-operators/nodeworks/tools/bench/internal/report"
+)
+
+const (
+	peer     = "HyperShift's, by its source"
+	restTime = 15 * time.Second
+)
+
+// rig is a management cluster on which the operator's binary runs under its shipped RBAC, with leader election, probes and metrics on.
+type rig struct {
+	*testenv.Cluster
+	*sim.Outside
+	table    *report.Table
+	operator *testenv.Process
+	// proxies see every request of the operator, to any cluster.
+	proxies  []*faultproxy.Proxy
+	cleanups []func()
+}
+
+// withRig runs work on a fresh rig.
+func withRig(ctx context.Context, table *report.Table, work func(*rig) error) (err error) {
+	r := &rig{table: table}
+	if r.Outside, err = sim.StartOutside(); err != nil {
+		return err
+	}
+	defer r.Close()
+	if r.Cluster, err = testenv.Start(testenv.Options{AddToScheme: sim.Kinds}); err != nil {
+		return err
+	}
+	defer func() {
+		if r.operator != nil {
+			r.operator.Kill()
+		}
+		for _, cleanup := range slices.Backward(r.cleanups) {
+			cleanup()
+		}
+		err = errors.Join(err, r.Stop())
+	}()
+	if err := errors.Join(sim.InstallHyperShift(ctx, r.Cluster, ""), r.Install(ctx, "manifests/karpenter")); err != nil {
+		return err
+	}
+	if err := r.startOperator(ctx); err != nil {
+		return err
+	}
+	if err := work(r); err != nil {
+		return fmt.Errorf("%w\n%s", err, r.operator.Tail())
+	}
+	return nil
+}
+
+func (r *rig) through(identity *rest.Config) (*rest.Config, error) {
+	proxy, err := faultproxy.Start(identity)
+	if err != nil {
+		return nil, err
+	}
+	r.proxies, r.cleanups = append(r.proxies, proxy), append(r.cleanups, proxy.Close)
+	return proxy.Config(), nil
+}
+
+func (r *rig) startOperator(ctx context.Context) error {
+	account, err := r.ServiceAccountConfig(ctx, sim.OperatorNamespace, sim.OperatorName)
+	if err != nil {
+		return err
+	}
+	if account, err = r.through(account); err != nil {
+		return err
+	}
+	kubeconfig, err := r.WriteKubeconfig(account, sim.OperatorNamespace)
+	if err != nil {
+		return err
+	}
+	command := testenv.Command{Path: testenv.Binary(sim.OperatorName), Args: []string{
+		"--kubeconfig=" + kubeconfig, "--metrics-secure", "--metrics-bind-address=127.0.0.1:0", "--health-addr=127.0.0.1:0", "--metrics-cert-dir=" + r.Dir,
+	}, Env: []string{"HOME=" + r.Dir}}
+	for name, value := range r.AWS.Environment() {
+		command.Env = append(command.Env, name+"="+value)
+	}
+	r.operator, err = r.StartProcess(command)
+	return err
+}
+
+// addCluster hands a new hosted cluster over, and returns it with its default class once that is published.
+func (r *rig) addCluster(ctx context.Context, name string) (_ *sim.HostedCluster, class *v1.OpenshiftEC2NodeClass, err error) {
+	hosted := &sim.HostedCluster{Outside: r.Outside, Management: r.Cluster, Namespace: "clusters-" + name}
+	if hosted.Guest, err = sim.StartGuest(ctx); err != nil {
+		return nil, nil, err
+	}
+	r.cleanups = append(r.cleanups, func() { _ = hosted.Guest.Stop() }) // the figures stand whatever becomes of it
+	if hosted.OperatorAccess, err = r.through(hosted.Guest.Operator); err != nil {
+		return nil, nil, err
+	}
+	if err := r.Client.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: hosted.Namespace}}); err != nil {
+		return nil, nil, err
+	}
+	if err := hosted.Create(ctx); err != nil {
+		return nil, nil, err
+	}
+	r.cleanups = append(r.cleanups, hosted.Ignition.Close)
+	if err := hosted.ScaleDownStock(ctx, true); err != nil {
+		return nil, nil, err
+	}
+	err = testenv.Await(ctx, "the default class of "+name, func(ctx context.Context) (err error) {
+		class, err = hosted.Guest.HasReason(ctx, "default", v1.ConditionConfigPublished, v1.ReasonAsExpected)
+		return err
+	})
+	return hosted, class, err
+}
+
+func (r *rig) writes() (count int) {
+	for _, proxy := range r.proxies {
+		count += proxy.Count(faultproxy.Writes)
+	}
+	return count
+}
+
+func (r *rig) measureRest(ctx context.Context) error {
+	// Node counts and events are sent a little later.
+	if err := pause(ctx, 3*time.Second); err != nil {
+		return err
+	}
+	before := r.writes()
+	err := pause(ctx, restTime)
+	writes := r.writes() - before
+	r.table.Add(report.Row{Work: fmt.Sprintf("API writes in %s at rest", restTime), Ours: strconv.Itoa(writes), Target: "0", Missed: writes > 0})
+	return err
+}
+
+func pause(ctx context.Context, duration time.Duration) error {
+	select {
+	case <-time.After(duration):
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}

@@ -1,0 +1,80 @@
+package karpenter
+
+import (
+	"context"
+	"errors"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/nodeworks-operators/nodeworks/operators/karpenter/sim"
+	"github.com/nodeworks-operators/nodeworks/shared/testenv"
+	"github.com/nodeworks-operators/nodeworks/shared/testenv/podrunner"
+)
+
+// managementNode runs Karpenter and the operator.
+const managementNode = "aws-control-planes"
+
+func (c *chapter) startHostedCluster(ctx context.Context) (err error) {
+	c.Step("Start another API server as a hosted cluster with no nodes, and stand-ins for AWS, the release registry and HyperShift's ignition server.")
+	c.hosted = &sim.HostedCluster{Management: c.Cluster, Namespace: namespace}
+	if c.hosted.Guest, err = sim.StartGuest(ctx); err != nil {
+		return err
+	}
+	c.Defer(c.hosted.Guest.Stop)
+	c.Say("its kubeconfig: %s", c.hosted.Guest.Kubeconfig)
+	if c.hosted.Outside, err = sim.StartOutside(); err != nil {
+		return err
+	}
+	c.deferClose(c.hosted.Close)
+	_, err = c.hosted.Guest.StartScheduler()
+	if err := errors.Join(err, sim.InstallHyperShift(ctx, c.Cluster, ""), c.Client.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: namespace}})); err != nil {
+		return err
+	}
+	if err := c.hosted.Create(ctx); err != nil {
+		return err
+	}
+	c.deferClose(c.hosted.Ignition.Close)
+	c.hosted.BootInstances(ctx, func(instance sim.Instance, err error) { c.booted.Store(instance.ID, err) })
+	return errors.Join(c.addNode(ctx), c.runPods())
+}
+
+func (c *chapter) deferClose(end func()) {
+	c.Defer(func() error {
+		end()
+		return nil
+	})
+}
+
+func (c *chapter) runPods() error {
+	options, err := c.hosted.Pods()
+	if err != nil {
+		return err
+	}
+	runner := podrunner.New(c.Cluster, options)
+	c.deferClose(runner.Close)
+	return runner.Serve(func(pod *corev1.Pod) bool { return pod.Spec.NodeName == managementNode })
+}
+
+// addNode adds a node with the heartbeat that kube-controller-manager wants. Its taint, which this
+// control plane tolerates, keeps the other chapters' pods off it.
+func (c *chapter) addNode(ctx context.Context) error {
+	node := sim.NewNode(sim.Instance{Type: "m5.xlarge"})
+	node.ObjectMeta = metav1.ObjectMeta{Name: managementNode, Labels: map[string]string{corev1.LabelHostname: managementNode}}
+	node.Spec = corev1.NodeSpec{Taints: []corev1.Taint{{Key: "hypershift.openshift.io/cluster", Value: namespace, Effect: corev1.TaintEffectNoSchedule}}}
+	go testenv.Heartbeat(ctx, c.Client, managementNode)
+	return errors.Join(c.Client.Create(ctx, node), c.Client.Patch(ctx, c.hosted.Plane,
+		client.RawPatch(types.MergePatchType, []byte(`{"spec":{"nodeSelector":{"`+corev1.LabelHostname+`":"`+managementNode+`"}}}`))))
+}
+
+func (c *chapter) install(ctx context.Context) error {
+	c.Step("Install the operator from manifests/karpenter, and have HyperShift scale its own down.")
+	if err := errors.Join(c.Install(ctx, "manifests/karpenter"), c.hosted.ScaleDownStock(ctx, true)); err != nil {
+		return err
+	}
+	_, err := c.Kubectl(ctx, "patch", "deployment", sim.OperatorName, "-n", sim.OperatorNamespace, "-p",
+		`{"spec":{"replicas":1,"template":{"spec":{"nodeName":"`+managementNode+`"}}}}`)
+	return err
+}
