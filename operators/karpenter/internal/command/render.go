@@ -94,7 +94,7 @@ func (r *renderer) read(ctx context.Context, cluster client.Reader) error {
 	); err != nil {
 		return err
 	}
-	r.Component.ControlPlaneOperatorImage = cmp.Or(r.Component.ControlPlaneOperatorImage, component.ControlPlaneOperatorImage(&deployment))
+	r.Component.ControlPlaneOperatorImage = cmp.Or(r.Component.ControlPlaneOperatorImage, component.ImageIn(&deployment))
 	r.IgnitionEndpoint = cmp.Or(r.IgnitionEndpoint, hostedCluster.Status.IgnitionEndpoint)
 
 	r.releases = remoteSource{ctx, hosted.Releases{Inputs: r.inputs, Registry: release.NewRegistry(), Mirrors: r.Mirrors, UpdateService: r.UpdateService}}

@@ -33,10 +33,13 @@ type Settings struct {
 	RHOBS bool
 }
 
-// ControlPlaneOperatorImage returns the image in HyperShift's Deployment, or "".
-func ControlPlaneOperatorImage(deployment *appsv1.Deployment) string {
+// ImageIn returns the image of the container that is named after a Deployment, or "" if either is missing.
+func ImageIn(deployment *appsv1.Deployment) string {
+	if deployment == nil {
+		return ""
+	}
 	for _, container := range deployment.Spec.Template.Spec.Containers {
-		if container.Name == ControlPlaneOperator {
+		if container.Name == deployment.Name {
 			return container.Image
 		}
 	}

@@ -1,6 +1,7 @@
 package component
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"strings"
@@ -32,7 +33,7 @@ const (
 type Rollout struct {
 	// Deployment is nil if there is none.
 	Deployment *appsv1.Deployment
-	// Version is the release that the Deployment was written for.
+	// Version is the release that the Deployment was written for, or "" if its image could not be read.
 	Version string
 	// Obstacle is why it was not written.
 	Obstacle error
@@ -50,7 +51,7 @@ func (r Rollout) Report(status *hyperv1.ControlPlaneComponentStatus) {
 	} else if r.Obstacle != nil {
 		complete.Reason, complete.Message = hyperv1.ReconciliationErrorReason, r.Obstacle.Error()
 	} else if rolledOut(r.Deployment) {
-		complete, status.Version = condition(complete.Type, true, hyperv1.AsExpectedReason, "Deployment karpenter is rolled out"), r.Version
+		complete, status.Version = condition(complete.Type, true, hyperv1.AsExpectedReason, "Deployment karpenter is rolled out"), cmp.Or(r.Version, status.Version)
 	}
 	meta.SetStatusCondition(&status.Conditions, available)
 	meta.SetStatusCondition(&status.Conditions, complete)

@@ -13,6 +13,7 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/nodeworks-operators/nodeworks/operators/karpenter/internal/component"
 	"github.com/nodeworks-operators/nodeworks/operators/karpenter/internal/hosted"
@@ -69,11 +70,9 @@ func (d *deployer) deploy(ctx context.Context, plane *hosted.Plane, rollout *com
 	if err != nil {
 		return err
 	}
-	facts, err := d.releases(d.lookups, inputs).Facts(hcp.ReleaseImage(plane.HostedControlPlane))
-	if errors.Is(err, release.ErrPending) {
+	facts, err := d.releaseFacts(ctx, inputs, rollout.Deployment)
+	if err != nil {
 		return err
-	} else if err != nil {
-		return d.withoutRelease(plane, rollout.Deployment, err)
 	}
 	settings := d.options.Component
 	if settings.ControlPlaneOperatorImage, err = d.controlPlaneOperatorImage(ctx); err != nil {
@@ -95,15 +94,19 @@ func (d *deployer) deploy(ctx context.Context, plane *hosted.Plane, rollout *com
 	return nil
 }
 
-// withoutRelease leaves the status of a Deployment that is already at the wanted release alone,
-// since HyperShift would take a registry's outage for a rollout.
-func (d *deployer) withoutRelease(plane *hosted.Plane, deployment *appsv1.Deployment, cause error) error {
-	if deployment != nil && deployment.Status.AvailableReplicas > 0 &&
-		deployment.Spec.Template.Annotations[hyperv1.ReleaseImageAnnotation] == hcp.ReleaseImage(plane.HostedControlPlane) {
-		d.management.GetLogger().Error(cause, "Cannot read the release; Karpenter runs on as it is")
-		return release.ErrPending
+// releaseFacts makes do with the Deployment's own image if the registry is down and the release is the same.
+// HyperShift would otherwise take the outage for a rollout.
+func (d *deployer) releaseFacts(ctx context.Context, inputs *hosted.Inputs, existing *appsv1.Deployment) (*release.Facts, error) {
+	image := hcp.ReleaseImage(inputs.HostedControlPlane)
+	facts, err := d.releases(d.lookups, inputs).Facts(image)
+	if err == nil || errors.Is(err, release.ErrPending) {
+		return facts, err
 	}
-	return hosted.Refuse(hyperv1.ReconciliationErrorReason, "%v", cause)
+	if existing == nil || existing.Spec.Template.Annotations[hyperv1.ReleaseImageAnnotation] != image {
+		return nil, hosted.Refuse(hyperv1.ReconciliationErrorReason, "%v", err)
+	}
+	log.FromContext(ctx).Error(err, "Cannot read the release; Karpenter keeps its image")
+	return &release.Facts{Components: map[string]string{release.KarpenterComponent: component.ImageIn(existing)}}, nil
 }
 
 func (d *deployer) applyMonitor(ctx context.Context, plane *hosted.Plane) error {
@@ -129,7 +132,7 @@ func (s *session) deployment(ctx context.Context, name string) (*appsv1.Deployme
 // controlPlaneOperatorImage returns "" while there is none.
 func (s *session) controlPlaneOperatorImage(ctx context.Context) (string, error) {
 	deployment, err := s.deployment(ctx, component.ControlPlaneOperator)
-	return cmp.Or(s.options.Component.ControlPlaneOperatorImage, component.ControlPlaneOperatorImage(cmp.Or(deployment, &appsv1.Deployment{}))), err
+	return cmp.Or(s.options.Component.ControlPlaneOperatorImage, component.ImageIn(deployment)), err
 }
 
 // reportComponent changes the ControlPlaneComponent's status. It patches, which keeps fields that are newer than our types.

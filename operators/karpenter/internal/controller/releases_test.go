@@ -5,6 +5,8 @@ import (
 
 	. "github.com/onsi/gomega"
 	configv1 "github.com/openshift/api/config/v1"
+	appsv1 "k8s.io/api/apps/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	v1 "github.com/nodeworks-operators/nodeworks/operators/karpenter/api/v1"
 	"github.com/nodeworks-operators/nodeworks/operators/karpenter/sim"
@@ -93,6 +95,10 @@ func TestFault14NodesJoinAndGoWhileTheRegistryIsDown(t *testing.T) {
 	f.Expect(f.Guest.Register(t.Context(), "joining", instance)).To(Succeed())
 	f.Eventually(f.counts).Should(HaveField("Nodes", int32(1)))
 	f.Expect(f.component().Status).To(Equal(before))
+	f.beside().patchStatus("karpenter", &appsv1.Deployment{}, "{availableReplicas: 0}")
+	f.awaitComponent("Available", metav1.ConditionFalse, "")
+	f.rollOut()
+	f.Expect(f.component().Status.Version).To(Equal(sim.Version))
 
 	f.beside().delete(f.Plane.Name, f.Plane)
 	f.Eventually(f.beside().getter(f.Plane.Name, f.Plane)).Should(beGone)
