@@ -34,7 +34,7 @@ build-flags = $(if $(findstring resource-topology-exporter,$1),-tags grpcnotrace
 $(BINARIES): bin/%: FORCE
 	go build $(call build-flags,$*) -o $@ ./$(filter %/$*,$(COMMANDS))
 
-test-deps: build $(CLUSTER) bin/stock ## Build what tests run; after this, plain `go test` works too
+test-deps: build $(CLUSTER) bin/stock bin/karpenter ## Build what tests run; after this, plain `go test` works too
 
 # Tests mostly wait for an API server, so more run at once than there are cores.
 test: test-deps ## Run every test (narrow with PACKAGES=./shared/... TESTFLAGS='-run Name')
@@ -54,7 +54,7 @@ generate: bin/generate ## Regenerate deep-copy code, CRDs and RBAC
 	PATH="$(CURDIR)/bin/generate:$$PATH" go generate $(MODULES:%=./%/...)
 
 # Built, then run with exec: `go run` would not wait for the clean-up after Ctrl-C.
-demo: build $(CLUSTER) bin/tools/demo ## Run the operators on a local cluster (KEEP=1 leaves it up; ONLY=machineset picks one)
+demo: build $(CLUSTER) bin/karpenter bin/tools/demo ## Run the operators on a local cluster (KEEP=1 leaves it up; ONLY=machineset picks one)
 	@exec bin/tools/demo $(if $(filter-out 0,$(KEEP)),--keep) $(ONLY)
 
 bench: test-deps bin/tools/bench ## Measure ours beside the stock components (ONLY=machineset picks one; BENCHFLAGS=--help)

@@ -15,6 +15,7 @@ import (
 	"k8s.io/klog/v2"
 
 	"github.com/nodeworks-operators/nodeworks/tools/bench/internal/exporter"
+	"github.com/nodeworks-operators/nodeworks/tools/bench/internal/karpenter"
 	"github.com/nodeworks-operators/nodeworks/tools/bench/internal/kubescheduler"
 	"github.com/nodeworks-operators/nodeworks/tools/bench/internal/machineset"
 	"github.com/nodeworks-operators/nodeworks/tools/bench/internal/numaoperator"
@@ -35,6 +36,8 @@ func allSuites(flags *flag.FlagSet) []report.Suite {
 		exporter.Suite(flags, stockExporter),
 		numascheduler.AdmissionSuite(flags),
 		numascheduler.Suite(flags, stockExporter),
+		karpenter.Suite(flags),
+		karpenter.FleetSuite(flags),
 	}
 }
 

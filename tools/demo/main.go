@@ -14,6 +14,7 @@ import (
 	"k8s.io/klog/v2"
 
 	"github.com/nodeworks-operators/nodeworks/shared/testenv"
+	"github.com/nodeworks-operators/nodeworks/tools/demo/internal/karpenter"
 	"github.com/nodeworks-operators/nodeworks/tools/demo/internal/kubescheduler"
 	"github.com/nodeworks-operators/nodeworks/tools/demo/internal/machineset"
 	"github.com/nodeworks-operators/nodeworks/tools/demo/internal/numaresources"
@@ -22,7 +23,7 @@ import (
 )
 
 func allChapters() []stage.Chapter {
-	return []stage.Chapter{machineset.Chapter(), kubescheduler.Chapter(), numaresources.Chapter}
+	return []stage.Chapter{machineset.Chapter(), kubescheduler.Chapter(), numaresources.Chapter, karpenter.Chapter()}
 }
 
 func main() {
