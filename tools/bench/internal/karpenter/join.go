@@ -13,6 +13,9 @@ import (
 	"golang.org/x/sync/errgroup"
 	certificatesv1 "k8s.io/api/certificates/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/fields"
+	certificatesclient "k8s.io/client-go/kubernetes/typed/certificates/v1"
+	toolscache "k8s.io/client-go/tools/cache"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
 	"github.com/nodeworks-operators/nodeworks/operators/karpenter/sim"
@@ -116,19 +119,27 @@ type approvals struct {
 }
 
 func watchApprovals(ctx context.Context, guest *sim.Guest) (*approvals, error) {
-	changes, err := guest.Client.Watch(ctx, &certificatesv1.CertificateSigningRequestList{})
+	certificates, err := certificatesclient.NewForConfig(guest.Config)
 	if err != nil {
 		return nil, err
 	}
 	a := &approvals{guest: guest}
-	go func() {
-		for change := range changes.ResultChan() {
-			if csr, ok := change.Object.(*certificatesv1.CertificateSigningRequest); ok && sim.IsApproved(csr) {
-				a.of(csr.Name) <- time.Now()
+	observe := func(item any) {
+		if csr := item.(*certificatesv1.CertificateSigningRequest); sim.IsApproved(csr) {
+			select {
+			case a.of(csr.Name) <- time.Now():
+			default: // seen before
 			}
 		}
-	}()
-	return a, nil
+	}
+	_, informer := toolscache.NewInformerWithOptions(toolscache.InformerOptions{
+		ListerWatcher: toolscache.NewListWatchFromClient(certificates.RESTClient(), "certificatesigningrequests", "", fields.Everything()),
+		ObjectType:    &certificatesv1.CertificateSigningRequest{},
+		Handler:       toolscache.ResourceEventHandlerFuncs{AddFunc: observe, UpdateFunc: func(_, after any) { observe(after) }},
+	})
+	go informer.RunWithContext(ctx)
+	toolscache.WaitForCacheSync(ctx.Done(), informer.HasSynced)
+	return a, ctx.Err()
 }
 
 func (a *approvals) of(name string) chan time.Time {
@@ -150,6 +161,6 @@ func (a *approvals) obtain(ctx context.Context, application sim.Application) err
 		a.waits = append(a.waits, approved.Sub(began))
 		return nil
 	case <-ctx.Done():
-		return fmt.Errorf("waiting for CSR %s: %w", name, ctx.Err())
+		return fmt.Errorf("waiting for CSR %s to %s: %w", name, application.Signer, ctx.Err())
 	}
 }

@@ -10,7 +10,9 @@ import (
 	"time"
 
 	awsv1 "github.com/aws/karpenter-provider-aws/pkg/apis/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/watch"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	v1 "github.com/nodeworks-operators/nodeworks/operators/karpenter/api/v1"
 	"github.com/nodeworks-operators/nodeworks/operators/karpenter/sim"
@@ -27,7 +29,8 @@ const (
 func (r *rig) measureRotation(ctx context.Context, hosted *sim.HostedCluster, class *v1.OpenshiftEC2NodeClass) error {
 	ctx, cancel := context.WithTimeout(ctx, testenv.Patience)
 	defer cancel()
-	changes, err := hosted.Guest.Client.Watch(ctx, &awsv1.EC2NodeClassList{})
+	// Version 0 starts from what the server has cached, without waiting for it to be fresh.
+	changes, err := hosted.Guest.Client.Watch(ctx, &awsv1.EC2NodeClassList{}, &client.ListOptions{Raw: &metav1.ListOptions{ResourceVersion: "0"}})
 	if err != nil {
 		return err
 	}
