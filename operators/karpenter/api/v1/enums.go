@@ -7,7 +7,7 @@ type IPAddressAssociation string
 
 // The values of IPAddressAssociation.
 const (
-	IPAddressAssociationPublic IPAddressAssociation = "Public"
+	IPAddressAssociationPublic        IPAddressAssociation = "Public"
 	IPAddressAssociationSubnetDefault IPAddressAssociation = "SubnetDefault"
 )
 
@@ -29,7 +29,7 @@ type MonitoringState string
 // The values of MonitoringState.
 const (
 	MonitoringStateDetailed MonitoringState = "Detailed"
-	MonitoringStateBasic MonitoringState = "Basic"
+	MonitoringStateBasic    MonitoringState = "Basic"
 )
 
 // InstanceMatchCriteria says which instances a capacity reservation takes.
@@ -39,7 +39,7 @@ type InstanceMatchCriteria string
 
 // The values of InstanceMatchCriteria.
 const (
-	InstanceMatchCriteriaOpen InstanceMatchCriteria = "Open"
+	InstanceMatchCriteriaOpen     InstanceMatchCriteria = "Open"
 	InstanceMatchCriteriaTargeted InstanceMatchCriteria = "Targeted"
 )
 
@@ -50,7 +50,7 @@ type RootVolumeDesignation string
 
 // The values of RootVolumeDesignation.
 const (
-	RootVolumeDesignationRootVolume RootVolumeDesignation = "RootVolume"
+	RootVolumeDesignationRootVolume    RootVolumeDesignation = "RootVolume"
 	RootVolumeDesignationNotRootVolume RootVolumeDesignation = "NotRootVolume"
 )
 
@@ -72,7 +72,7 @@ type EncryptionState string
 
 // The values of EncryptionState.
 const (
-	EncryptionStateEncrypted EncryptionState = "Encrypted"
+	EncryptionStateEncrypted   EncryptionState = "Encrypted"
 	EncryptionStateUnencrypted EncryptionState = "Unencrypted"
 )
 
@@ -84,12 +84,12 @@ type VolumeType string
 // The values of VolumeType.
 const (
 	VolumeTypeStandard VolumeType = "Standard"
-	VolumeTypeIO1 VolumeType = "IO1"
-	VolumeTypeIO2 VolumeType = "IO2"
-	VolumeTypeGP2 VolumeType = "GP2"
-	VolumeTypeSC1 VolumeType = "SC1"
-	VolumeTypeST1 VolumeType = "ST1"
-	VolumeTypeGP3 VolumeType = "GP3"
+	VolumeTypeIO1      VolumeType = "IO1"
+	VolumeTypeIO2      VolumeType = "IO2"
+	VolumeTypeGP2      VolumeType = "GP2"
+	VolumeTypeSC1      VolumeType = "SC1"
+	VolumeTypeST1      VolumeType = "ST1"
+	VolumeTypeGP3      VolumeType = "GP3"
 )
 
 // MetadataAccess turns the metadata service on or off.
@@ -100,7 +100,7 @@ type MetadataAccess string
 // The values of MetadataAccess.
 const (
 	MetadataAccessHTTPEndpoint MetadataAccess = "HTTPEndpoint"
-	MetadataAccessNone MetadataAccess = "None"
+	MetadataAccessNone         MetadataAccess = "None"
 )
 
 // MetadataHTTPProtocol says whether the metadata service also answers over IPv6.
@@ -132,7 +132,7 @@ type CapacityReservationType string
 
 // The values of CapacityReservationType.
 const (
-	CapacityReservationTypeDefault CapacityReservationType = "Default"
+	CapacityReservationTypeDefault       CapacityReservationType = "Default"
 	CapacityReservationTypeCapacityBlock CapacityReservationType = "CapacityBlock"
 )
 
@@ -143,6 +143,6 @@ type CapacityReservationState string
 
 // The values of CapacityReservationState.
 const (
-	CapacityReservationStateActive CapacityReservationState = "Active"
+	CapacityReservationStateActive   CapacityReservationState = "Active"
 	CapacityReservationStateExpiring CapacityReservationState = "Expiring"
 )

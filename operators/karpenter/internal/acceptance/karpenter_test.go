@@ -31,7 +31,9 @@ func TestTheRealKarpenterGivesPendingPodsNodesThatBootJoinAndAreTornDown(t *test
 	f.BootInstances(ctx, func(_ sim.Instance, err error) { joined <- err })
 
 	const samples = "manifests/karpenter/samples/"
-	f.Eventually(func() error { return kubectl(f.Guest.Cluster, "apply", "-f", samples+"class.yaml", "-f", samples+"nodepool.yaml") }).Should(Succeed())
+	f.Eventually(func() error {
+		return kubectl(f.Guest.Cluster, "apply", "-f", samples+"class.yaml", "-f", samples+"nodepool.yaml")
+	}).Should(Succeed())
 	// Stock Karpenter, unlike OpenShift's build, takes a new token for drift.
 	f.Expect(kubectl(f.Guest.Cluster, "patch", "nodepool", "workers", "--type=merge", "-p", `{"spec":{"disruption":{"budgets":[{"nodes":"0","reasons":["Drifted"]}]}}}`)).To(Succeed())
 	var class *v1.OpenshiftEC2NodeClass

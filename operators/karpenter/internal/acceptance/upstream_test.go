@@ -38,7 +38,9 @@ func TestItRunsFromHyperShiftsOwnDeploymentOnHyperShiftsCurrentCRD(t *testing.T)
 	running, err := f.runner.Start(pod)
 	f.Expect(err).NotTo(HaveOccurred())
 
-	f.Eventually(func() (string, error) { return f.Guest.Kubectl(ctx, "apply", "-f", "manifests/karpenter/samples/class.yaml") }).ShouldNot(BeEmpty())
+	f.Eventually(func() (string, error) {
+		return f.Guest.Kubectl(ctx, "apply", "-f", "manifests/karpenter/samples/class.yaml")
+	}).ShouldNot(BeEmpty())
 	f.Eventually(func() (*v1.OpenshiftEC2NodeClass, error) {
 		return f.Guest.HasReason(ctx, "workers", v1.ConditionConfigPublished, v1.ReasonAsExpected)
 	}).ShouldNot(BeNil())

@@ -115,7 +115,9 @@ func TestDamagedAndDecidedRequestsAreLeftAlone(t *testing.T) {
 	for phrase, change := range map[string]func(*certificatesv1.CertificateSigningRequest, *pem.Block){
 		"holds no certificate request": func(_ *certificatesv1.CertificateSigningRequest, block *pem.Block) { block.Type = "CERTIFICATE" },
 		"cannot be parsed":             func(_ *certificatesv1.CertificateSigningRequest, block *pem.Block) { block.Bytes = block.Bytes[:20] },
-		"not signed with its own key":  func(_ *certificatesv1.CertificateSigningRequest, block *pem.Block) { block.Bytes[len(block.Bytes)-1] ^= 1 },
+		"not signed with its own key": func(_ *certificatesv1.CertificateSigningRequest, block *pem.Block) {
+			block.Bytes[len(block.Bytes)-1] ^= 1
+		},
 		"not ours": func(csr *certificatesv1.CertificateSigningRequest, _ *pem.Block) {
 			csr.Status.Conditions = []certificatesv1.CertificateSigningRequestCondition{{Type: certificatesv1.CertificateDenied}}
 		},

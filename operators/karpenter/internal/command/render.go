@@ -171,7 +171,7 @@ func (r *renderer) renderClass(ctx context.Context, class *v1.OpenshiftEC2NodeCl
 		return nil, err
 	}
 	plan := nodeclass.NewPlan(request)
-	if refusal, _ := errors.AsType[*hosted.Refusal](plan.Obstacle); refusal != nil {
+	if refusal, _ := errors.AsType[*hosted.RefusalError](plan.Obstacle); refusal != nil {
 		if held := refusal.Reason == v1.ReasonUpgradeInProgress || refusal.Reason == v1.ReasonPaused; !held || plan.EC2NodeClass == nil {
 			return nil, refusal
 		}
@@ -199,6 +199,8 @@ type remoteSource struct {
 	remote hosted.Releases
 }
 
-func (s remoteSource) Facts(image string) (*release.Facts, error) { return s.remote.Facts(s.ctx, image) }
+func (s remoteSource) Facts(image string) (*release.Facts, error) {
+	return s.remote.Facts(s.ctx, image)
+}
 
 func (s remoteSource) Image(version string) (string, error) { return s.remote.Image(s.ctx, version) }

@@ -70,7 +70,7 @@ func TestHyperShiftsVariablesReachKarpentersObjectsAsText(t *testing.T) {
 	stdout, _, err := runRender("", controlPlane, "--crds")
 	NewWithT(t).Expect(err).NotTo(HaveOccurred())
 	for _, phrase := range []string{"monitoring.rhobs/v1", "image: mirror.example/chosen", "a:$$(b)@", ".svc,kube-apiserver", "name: nodeclaims.karpenter.sh"} {
-		NewWithT(t).Expect(strings.Contains(stdout, phrase)).To(BeTrue(), phrase) //nolint:ginkgolinter // A failure would print four CRDs.
+		NewWithT(t).Expect(strings.Contains(stdout, phrase)).To(BeTrue(), phrase) // a matcher would print four CRDs
 	}
 }
 

@@ -46,7 +46,7 @@ func (r Rollout) Report(status *hyperv1.ControlPlaneComponentStatus) {
 		available = condition(available.Type, true, hyperv1.AsExpectedReason, "Deployment karpenter is available")
 	}
 	complete := condition(string(hyperv1.ControlPlaneComponentRolloutComplete), false, reasonWaitingForPods, "Deployment karpenter is rolling out")
-	if refusal, refused := errors.AsType[*hosted.Refusal](r.Obstacle); refused {
+	if refusal, refused := errors.AsType[*hosted.RefusalError](r.Obstacle); refused {
 		complete.Reason, complete.Message = refusal.Reason, refusal.Message
 	} else if r.Obstacle != nil {
 		complete.Reason, complete.Message = hyperv1.ReconciliationErrorReason, r.Obstacle.Error()

@@ -152,9 +152,9 @@ func (s *session) reportComponent(ctx context.Context, plane *hosted.Plane, chan
 	return nil
 }
 
-// retriable drops a Refusal, which a watch will see the end of.
+// retriable drops a RefusalError, which a watch will see the end of.
 func retriable(err error) error {
-	if _, refused := errors.AsType[*hosted.Refusal](err); refused {
+	if _, refused := errors.AsType[*hosted.RefusalError](err); refused {
 		return nil
 	}
 	return err

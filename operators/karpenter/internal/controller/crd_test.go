@@ -141,7 +141,9 @@ func TestUpstreamsSuitesGetUpstreamsVerdicts(t *testing.T) {
 	g.Expect(err).NotTo(HaveOccurred())
 	var cases []suiteCase
 	for _, file := range files {
-		var suite struct{ Tests struct{ OnCreate, OnUpdate []suiteCase } }
+		var suite struct {
+			Tests struct{ OnCreate, OnUpdate []suiteCase }
+		}
 		text, err := os.ReadFile(file)
 		g.Expect(errors.Join(err, yaml.Unmarshal(text, &suite))).To(Succeed())
 		cases = append(append(cases, suite.Tests.OnCreate...), suite.Tests.OnUpdate...)
@@ -152,7 +154,8 @@ func TestUpstreamsSuitesGetUpstreamsVerdicts(t *testing.T) {
 		stored, refusedAt := ours.run(test)
 		_, wanted := upstream.run(test)
 		g.Expect(refusedAt).To(Equal(wanted), test.Name)
-		g.Expect(len(refusedAt) > 0).To(Equal(test.ExpectedError != ""), test.Name)
+		refused := len(refusedAt) > 0
+		g.Expect(refused).To(Equal(test.ExpectedError != ""), test.Name)
 		if test.Expected != "" {
 			g.Expect(stored.Object["spec"]).To(Equal(ours.decode(test.Expected).Object["spec"]), test.Name)
 		}

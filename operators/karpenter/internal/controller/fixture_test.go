@@ -226,7 +226,9 @@ func (f *fixture) hash(name string) func() string {
 	return func() string { return f.userData(name).Hash() }
 }
 
-func hashOf(class *v1.OpenshiftEC2NodeClass) string { return class.Annotations[nodeclass.HashAnnotation] }
+func hashOf(class *v1.OpenshiftEC2NodeClass) string {
+	return class.Annotations[nodeclass.HashAnnotation]
+}
 
 func (f *fixture) token(class *v1.OpenshiftEC2NodeClass) *corev1.Secret {
 	f.t.Helper()

@@ -27,7 +27,9 @@ func TestInstalledOnceItServesWhatIsHandedOverUnderTheShippedRBAC(t *testing.T) 
 	f.startWith(controller.Options{})
 	unreachable.deployment()
 
-	ours := func() int { return f.toManagement.Count(faultproxy.Match(faultproxy.Writes).In(f.Namespace)) + f.toGuest.Count(faultproxy.Any) }
+	ours := func() int {
+		return f.toManagement.Count(faultproxy.Match(faultproxy.Writes).In(f.Namespace)) + f.toGuest.Count(faultproxy.Any)
+	}
 	f.Consistently(ours, quiet).Should(BeZero())
 	stock := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Labels: map[string]string{"app": sim.OperatorName}}, Spec: sim.NewPod("").Spec}
 	f.beside().create("stock", stock)

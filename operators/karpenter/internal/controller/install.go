@@ -6,13 +6,13 @@ import (
 	"time"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
-	"k8s.io/apimachinery/pkg/api/equality"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/source"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
+	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"github.com/nodeworks-operators/nodeworks/operators/karpenter/internal/guest"
 	"github.com/nodeworks-operators/nodeworks/operators/karpenter/internal/hosted"
@@ -50,13 +50,17 @@ func (s *session) install(ctx context.Context, plane *hosted.Plane, name string)
 			return 0, err
 		}
 		apiextensionsv1.SetDefaults_CustomResourceDefinitionSpec(&crd.Spec)
-		return 0, holdSpec(ctx, s, crd, func(crd *apiextensionsv1.CustomResourceDefinition) *apiextensionsv1.CustomResourceDefinitionSpec { return &crd.Spec })
+		return 0, holdSpec(ctx, s, crd, func(crd *apiextensionsv1.CustomResourceDefinition) *apiextensionsv1.CustomResourceDefinitionSpec {
+			return &crd.Spec
+		})
 	}
 	if plane.ClassesOverridden() {
 		return 0, nil
 	}
 	return 0, errors.Join(
-		holdSpec(ctx, s, guest.Policy(), func(policy *admissionv1.ValidatingAdmissionPolicy) *admissionv1.ValidatingAdmissionPolicySpec { return &policy.Spec }),
+		holdSpec(ctx, s, guest.Policy(), func(policy *admissionv1.ValidatingAdmissionPolicy) *admissionv1.ValidatingAdmissionPolicySpec {
+			return &policy.Spec
+		}),
 		holdSpec(ctx, s, guest.Binding(), func(binding *admissionv1.ValidatingAdmissionPolicyBinding) *admissionv1.ValidatingAdmissionPolicyBindingSpec {
 			return &binding.Spec
 		}),

@@ -20,7 +20,9 @@ func TestOnlyTheOperatorWritesAnEC2NodeClassSpec(t *testing.T) {
 	f := setup(t)
 	refused := MatchError(ContainSubstring("OpenshiftEC2NodeClass of this name instead"))
 	users, inside := client.NewDryRunClient(f.Guest.Client), f.inside()
-	f.Eventually(func() error { return users.Patch(t.Context(), f.ec2("default"), inside.merge("spec: {userData: mine}", nil)) }).Should(refused)
+	f.Eventually(func() error {
+		return users.Patch(t.Context(), f.ec2("default"), inside.merge("spec: {userData: mine}", nil))
+	}).Should(refused)
 	f.Expect(users.Delete(t.Context(), f.ec2("default"))).To(refused)
 	f.Expect(users.Create(t.Context(), inside.at("mine", &awsv1.EC2NodeClass{Spec: f.ec2("default").Spec}))).To(refused)
 	inside.patch("default", &awsv1.EC2NodeClass{}, "metadata: {annotations: {karpenter.k8s.aws/ec2nodeclass-hash: '1'}}")

@@ -156,12 +156,13 @@ func (s *session) withPlane(pass func(ctx context.Context, plane *hosted.Plane, 
 			return reconcile.Result{}, err
 		}
 		recheckIn, err := pass(ctx, plane, request.Name)
-		if errors.Is(ctx.Err(), context.Canceled) {
+		switch {
+		case errors.Is(ctx.Err(), context.Canceled):
 			return reconcile.Result{}, nil // the session is over
-		} else if apierrors.IsConflict(err) {
+		case apierrors.IsConflict(err):
 			// A write was decided on an old version of an object, which is no fault.
 			return reconcile.Result{RequeueAfter: conflictDelay}, nil
-		} else if err != nil {
+		case err != nil:
 			return reconcile.Result{}, err
 		}
 		return reconcile.Result{RequeueAfter: recheckIn}, nil

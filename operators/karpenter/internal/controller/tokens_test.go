@@ -39,7 +39,9 @@ func TestFault02GuardsFollowTheirInputs(t *testing.T) {
 		"additional-trust-bundle-hash": func() {
 			f.beside().patch("user-ca-bundle", &corev1.ConfigMap{}, "data: {ca-bundle.crt: %q}", f.Releases.TrustBundle()+"\n")
 		},
-		"hc-configuration-hash": func() { f.beside().patch("machine-config-server", &corev1.ConfigMap{}, "data: {configuration-hash: feedface}") },
+		"hc-configuration-hash": func() {
+			f.beside().patch("machine-config-server", &corev1.ConfigMap{}, "data: {configuration-hash: feedface}")
+		},
 	} {
 		before := f.token(class).Data[guard]
 		change()

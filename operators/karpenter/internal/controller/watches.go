@@ -37,8 +37,8 @@ func (s *session) inManagement(object client.Object, events handler.EventHandler
 	return source.Kind(s.management.GetCache(), object, events, filters...)
 }
 
-func (s *session) inGuest(object client.Object, events handler.EventHandler, filters ...predicate.Predicate) source.Source {
-	return source.Kind(s.guest.GetCache(), object, events, filters...)
+func (s *session) inGuest(object client.Object, events handler.EventHandler) source.Source {
+	return source.Kind(s.guest.GetCache(), object, events)
 }
 
 // planeEdits leaves out the status that HyperShift, and we for each node, write all the time.

@@ -27,7 +27,7 @@ const (
 	ServerSettingsAPI    = "cluster-apiserver-config.yaml"
 	KubeconfigKey        = "kubeconfig"
 	CoreConfigLabel      = "hypershift.openshift.io/core-ignition-config"
-	TuningConfigLabel    = "hypershift.openshift.io/nto-generated-machine-config"
+	TuningConfigLabel    = "hypershift.openshift.io/nto-generated-machine-config" //nolint:misspell // The node tuning operator.
 	kubeconfigNameSuffix = "-kubeconfig"
 )
 
@@ -57,7 +57,7 @@ func Read(ctx context.Context, reader client.Reader, plane *Plane) (*Inputs, err
 	return inputs, nil
 }
 
-// SecretValue returns a key of a Secret, or a Refusal that names what is missing.
+// SecretValue returns a key of a Secret, or a RefusalError that names what is missing.
 func (in *Inputs) SecretValue(name, key string) ([]byte, error) {
 	if secret := in.Secrets[name]; secret != nil && len(secret.Data[key]) > 0 {
 		return secret.Data[key], nil
@@ -65,7 +65,7 @@ func (in *Inputs) SecretValue(name, key string) ([]byte, error) {
 	return nil, Refuse(v1.ReasonWaitingForInput, "waiting for key %s of Secret %s/%s", key, in.Namespace, name)
 }
 
-// ConfigValue returns a key of a ConfigMap, or a Refusal that names what is missing.
+// ConfigValue returns a key of a ConfigMap, or a RefusalError that names what is missing.
 func (in *Inputs) ConfigValue(name, key string) (string, error) {
 	if configMap := in.ConfigMaps[name]; configMap != nil && configMap.Data[key] != "" {
 		return configMap.Data[key], nil

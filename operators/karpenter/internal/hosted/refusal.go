@@ -2,16 +2,16 @@ package hosted
 
 import "fmt"
 
-// Refusal is an obstacle that trying again will not remove: an input must come or change, which a watch will see.
-type Refusal struct {
+// RefusalError is an obstacle that trying again will not remove: an input must come or change, which a watch will see.
+type RefusalError struct {
 	// Reason is that of the condition that reports it.
 	Reason  string
 	Message string
 }
 
-func (r *Refusal) Error() string { return r.Message }
+func (r *RefusalError) Error() string { return r.Message }
 
-// Refuse returns a *Refusal.
+// Refuse returns a *RefusalError.
 func Refuse(reason, format string, args ...any) error {
-	return &Refusal{Reason: reason, Message: fmt.Sprintf(format, args...)}
+	return &RefusalError{Reason: reason, Message: fmt.Sprintf(format, args...)}
 }

@@ -17,9 +17,9 @@ import (
 
 // A summary stands in a cache for a Secret that holds credentials we have no use for.
 const (
-	summaryType   corev1.SecretType = "karpenter.nodeworks.io/summary"
-	summaryDigest                   = "digest"
-	summaryServer                   = "server"
+	summaryType   = corev1.SecretType("karpenter.nodeworks.io/summary")
+	summaryDigest = "digest"
+	summaryServer = "server"
 )
 
 // Trim drops from an object of an HCP's namespace what is not read, so that a cache holds

@@ -27,9 +27,9 @@ func TestHAProxyForwardsTheAdvertisedAddressToTheAPIServer(t *testing.T) {
 	const public, private = "api.example.com:6443", "spec: {platform: {aws: {endpointAccess: PublicAndPrivate}}, "
 	for plane, wanted := range map[string][3]string{
 		"": {"172.20.0.1/32", "172.20.0.1:6443", public},
-		"spec: {networking: {serviceNetwork: [{cidr: 'fd02::/112'}]}}":                   {"fd00::1/128", "[fd00::1]:6443", public},
-		"spec: {networking: {apiServer: {advertiseAddress: 172.21.0.1, port: 443}}}":     {"172.21.0.1/32", "172.21.0.1:443", public},
-		private + "configuration: {proxy: {httpsProxy: 'http://proxy.example.com'}}}":    {"172.20.0.1/32", "172.20.0.1:6443", "api.demo.hypershift.local:6443"},
+		"spec: {networking: {serviceNetwork: [{cidr: 'fd02::/112'}]}}":                          {"fd00::1/128", "[fd00::1]:6443", public},
+		"spec: {networking: {apiServer: {advertiseAddress: 172.21.0.1, port: 443}}}":            {"172.21.0.1/32", "172.21.0.1:443", public},
+		private + "configuration: {proxy: {httpsProxy: 'http://proxy.example.com'}}}":           {"172.20.0.1/32", "172.20.0.1:6443", "api.demo.hypershift.local:6443"},
 		private + "services: [{service: APIServer, servicePublishingStrategy: {type: Route}}]}": {"172.20.0.1/32", "172.20.0.1:6443", "api.demo.hypershift.local:443"},
 	} {
 		g := NewWithT(t)

@@ -45,10 +45,10 @@ type Config struct {
 	Fingerprint Fingerprint
 }
 
-// Render returns a class's config. Every error is a *hosted.Refusal.
+// Render returns a class's config. Every error is a *hosted.RefusalError.
 func Render(source Source) (*Config, error) {
 	config, err := render(source)
-	if _, refused := errors.AsType[*hosted.Refusal](err); err != nil && !refused {
+	if _, refused := errors.AsType[*hosted.RefusalError](err); err != nil && !refused {
 		return nil, hosted.Refuse(v1.ReasonInvalidInput, "%v", err)
 	}
 	return config, err

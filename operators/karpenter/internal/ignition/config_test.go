@@ -58,7 +58,12 @@ func TestTheFingerprintChangesWithWhatReachesNodesAndNothingElse(t *testing.T) {
 	}
 	base, seen := fingerprint(sim.Version, "", ""), map[ignition.Fingerprint]string{}
 	for _, input := range [][3]string{
-		{sim.Version}, {"4.23.0"}, {"4.23.0", modernTLS}, {sim.Version, "", "maxPods: 5"}, {sim.Version, "", "cpuCFSQuota: false"}, {sim.Version, "", "resolvConf: ''"},
+		{sim.Version},
+		{"4.23.0"},
+		{"4.23.0", modernTLS},
+		{sim.Version, "", "maxPods: 5"},
+		{sim.Version, "", "cpuCFSQuota: false"},
+		{sim.Version, "", "resolvConf: ''"},
 		{sim.Version, "spec: {pullSecret: {name: other}}"},
 		{sim.Version, "spec: {additionalTrustBundle: null}"},
 		{sim.Version, "spec: {configuration: {proxy: {httpProxy: 'http://proxy.example.com'}}}"},

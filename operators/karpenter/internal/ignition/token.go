@@ -6,6 +6,7 @@ import (
 	"encoding/base64"
 	"errors"
 	"io"
+	"maps"
 	"strings"
 	"time"
 
@@ -94,9 +95,7 @@ func (p Pool) KeepToken(existing *corev1.Secret, content *Content) *corev1.Secre
 	delete(token.Annotations, expiryAnnotation)
 	// A guard whose input is missing stays as it is.
 	guards, _ := p.guards()
-	for key, value := range guards {
-		token.Data[key] = value
-	}
+	maps.Copy(token.Data, guards)
 	if content != nil {
 		metav1.SetMetaDataAnnotation(&token.ObjectMeta, FingerprintAnnotation, string(content.Fingerprint))
 		token.Data[releaseKey] = []byte(content.Release)

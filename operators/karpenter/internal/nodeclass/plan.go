@@ -67,7 +67,7 @@ type Plan struct {
 	// Retired are the generations whose token is to expire and whose user data is to go.
 	Retired []ignition.Generation
 
-	// Obstacle is why the class's present config is not the published one: nil, release.ErrPending or a *hosted.Refusal.
+	// Obstacle is why the class's present config is not the published one: nil, release.ErrPending or a *hosted.RefusalError.
 	Obstacle error
 	// Invalid is set if the class itself is at fault.
 	Invalid bool

@@ -133,10 +133,13 @@ func TestNodesAreReplacedOnlyForWhatWasAskedAndCanAlwaysBoot(t *testing.T) {
 				w.Releases = sim.Catalog(versions...)
 				w.settle()
 				for asked, known := range hashOf {
-					w.Expect(w.userData().Hash() == known).To(Equal(asked == w.asked()))
+					sameHash := w.userData().Hash() == known
+					w.Expect(sameHash).To(Equal(asked == w.asked()))
 				}
 				hashOf[w.asked()], hash, since = w.userData().Hash(), w.userData().Hash(), map[string]bool{}
-				w.eachToken(func(token *corev1.Secret) { w.Expect(token.Annotations[expiry] == "").To(Equal(token == w.token())) })
+				w.eachToken(func(token *corev1.Secret) {
+					w.Expect(metav1.HasAnnotation(token.ObjectMeta, expiry)).To(Equal(token != w.token()))
+				})
 			},
 			"": func(*rapid.T) {
 				if since[w.asked()] = true; len(since) == 1 {

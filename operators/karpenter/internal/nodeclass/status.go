@@ -121,7 +121,7 @@ func (p *Plan) reportVersion(r reporter) {
 }
 
 func (p *Plan) reportConfig(r reporter) {
-	if refusal, refused := errors.AsType[*hosted.Refusal](p.Obstacle); refused {
+	if refusal, refused := errors.AsType[*hosted.RefusalError](p.Obstacle); refused {
 		r.set(v1.ConditionConfigPublished, metav1.ConditionFalse, refusal.Reason, "%s", refusal.Message)
 	} else if p.Obstacle == nil {
 		r.set(v1.ConditionConfigPublished, metav1.ConditionTrue, v1.ReasonAsExpected, "new nodes get config %s", p.Published.Hash)

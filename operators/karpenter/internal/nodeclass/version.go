@@ -76,7 +76,7 @@ func (p *Plan) facts(image string) (*release.Facts, error) {
 
 // refuseAs gives an error a reason, unless it has one or is only a lookup under way.
 func refuseAs(reason string, err error) error {
-	if _, refused := errors.AsType[*hosted.Refusal](err); err == nil || refused || errors.Is(err, release.ErrPending) {
+	if _, refused := errors.AsType[*hosted.RefusalError](err); err == nil || refused || errors.Is(err, release.ErrPending) {
 		return err
 	}
 	return hosted.Refuse(reason, "%v", err)

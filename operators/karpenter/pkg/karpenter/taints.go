@@ -13,8 +13,6 @@ import (
 )
 
 // KarpenterBaseTaints keep pods off a new node until Karpenter has labelled it.
-//
-//nolint:revive // HyperShift's name.
 var KarpenterBaseTaints = []corev1.Taint{{Key: "karpenter.sh/unregistered", Value: "true", Effect: corev1.TaintEffectNoExecute}}
 
 // KarpenterBaseTaintMap returns the kubelet settings that register a node with KarpenterBaseTaints. The caller may change them.
