@@ -34,6 +34,7 @@ spec:
           args:
             - --metrics-secure
             - --metrics-cert-dir=/etc/nodeworks/metrics
+            - --service-monitor=karpenter-operator-metrics
           env:
             - name: MY_NAMESPACE
               valueFrom: {fieldRef: {fieldPath: metadata.namespace}}

@@ -10,6 +10,7 @@ resources:
   - rbac.yaml
   - deployment.yaml
   - metrics.yaml
+  - monitoring.yaml
 images:
   - name: localhost/nodeworks/karpenter
-    newTag: devel
+    newTag: 0.0.0-devel
