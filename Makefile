@@ -11,20 +11,21 @@ export GOFLAGS := $(GOFLAGS) -trimpath -buildvcs=false -gcflags=all=-dwarf=false
 
 VERSION ?= 0.0.0-devel
 PROJECT := github.com/nodeworks-operators/nodeworks
-MODULES := $(patsubst %/go.mod,%,$(wildcard shared/go.mod operators/*/go.mod tools/go.mod))
+MODULES := $(patsubst %/go.mod,%,$(wildcard shared/go.mod operators/*/go.mod tools/go.mod e2e/go.mod))
 PACKAGES ?= $(MODULES:%=./%/...)
 COMMANDS := $(wildcard operators/*/cmd/*)
 BINARIES := $(addprefix bin/,$(notdir $(COMMANDS)))
 
 include tools/pinned/pinned.mk
 include tools/release/release.mk
+include e2e/e2e.mk
 
 LDFLAGS := -s -w -X $(PROJECT)/shared/cli.version=$(VERSION) $(KUBERNETES_STAMP)
 
 .PHONY: help build test test-deps lint generate demo bench clean FORCE
 
 help: ## List the targets
-	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-10s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-10s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
 build: $(BINARIES) ## Build the binaries into bin/
 
