@@ -12,6 +12,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/nodeworks-operators/nodeworks/e2e/internal/site"
 	"github.com/nodeworks-operators/nodeworks/operators/karpenter/pkg/karpenter"
@@ -43,7 +44,7 @@ var _ = Describe("The Karpenter operator", Label("karpenter"), Ordered, func() {
 	}
 	takeOver := func(ctx context.Context) {
 		GinkgoHelper()
-		Expect(operator.Configure(ctx, hosted.AWS.Environment())).To(Succeed())
+		Expect(operator.Configure(ctx, labels.Merge(hosted.AWS.Environment(), shortLease))).To(Succeed())
 		Expect(hosted.ScaleDownStock(ctx, true)).To(Succeed())
 	}
 

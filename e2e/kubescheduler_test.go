@@ -97,8 +97,8 @@ var _ = Describe("The kube-scheduler operator", Label("kube-scheduler"), Ordered
 
 	It("leaves HyperShift's scheduler alone when it is removed", func(ctx context.Context) {
 		Expect(cluster.Client.Delete(ctx, tuned)).To(Succeed())
-		Expect(operator.Remove(ctx)).To(Succeed())
 		Eventually(podUIDs).WithArguments(ctx, namespace, ourPods).Should(BeEmpty())
+		Expect(operator.Remove(ctx)).To(Succeed())
 		stockIsUntouched(ctx)
 		Expect(current(ctx, sim.NewControlPlane(namespace))()).To(HaveField("ObjectMeta.Finalizers", BeEmpty()))
 	})

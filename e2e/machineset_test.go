@@ -33,10 +33,7 @@ var _ = Describe("The MachineSet operator", Label("machineset"), Ordered, func()
 	lease := &coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{Namespace: machineset.StockNamespace, Name: machineset.LeaseName}}
 	heldByUs := HaveField("Spec.HolderIdentity", HaveValue(Satisfy(sharedoperator.IsOurHolder)))
 
-	startStock := func() {
-		// A short Lease spares the suite two minutes at each handover.
-		stock = must(cluster.StartProcess(must(sim.Stock(cluster.Cluster, cluster.Config, "--leader-elect-lease-duration=45s"))))
-	}
+	startStock := func() { stock = must(cluster.StartProcess(must(sim.Stock(cluster.Cluster, cluster.Config)))) }
 	machinesOf := func(ctx context.Context, set *machinev1.MachineSet) []string {
 		machines := metav1.PartialObjectMetadataList{}
 		machines.SetGroupVersionKind(machinev1.GroupVersion.WithKind("MachineList"))
@@ -82,9 +79,9 @@ var _ = Describe("The MachineSet operator", Label("machineset"), Ordered, func()
 	})
 
 	It("takes over when the stock controller dies", func(ctx context.Context) {
-		Expect(operator.Configure(ctx, map[string]string{"NODEWORKS_LEADER_ELECT_LEASE_DURATION": "8s"})).To(Succeed())
+		Expect(operator.Configure(ctx, shortLease)).To(Succeed())
 		stock.Kill()
-		patch(ctx, lease.DeepCopy(), `{"spec":{"leaseDurationSeconds":1}}`)
+		patch(ctx, lease.DeepCopy(), `{"spec":{"leaseDurationSeconds":1}}`) // in place of two minutes
 		Eventually(current(ctx, lease)).Should(heldByUs)
 	})
 

@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/go-logr/logr"
 	nrtv1alpha2 "github.com/k8stopologyawareschedwg/noderesourcetopology-api/pkg/apis/topology/v1alpha2"
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -17,6 +18,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/klog/v2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodeworks-operators/nodeworks/e2e/internal/site"
@@ -33,6 +35,8 @@ const quiet = 3 * time.Second
 var (
 	options site.Options
 	cluster *site.Site
+	// shortLease spares the suite two minutes wherever a leader goes without a word.
+	shortLease = map[string]string{"NODEWORKS_LEADER_ELECT_LEASE_DURATION": "15s"}
 )
 
 func init() {
@@ -48,6 +52,7 @@ func TestE2E(t *testing.T) {
 	if options.Cluster == "" {
 		t.Skip("name a cluster with -cluster, or run make e2e")
 	}
+	klog.SetLogger(logr.Discard()) // the stand-ins' logs would bury the specs
 	RegisterFailHandler(Fail)
 	SetDefaultEventuallyTimeout(testenv.Patience)
 	SetDefaultEventuallyPollingInterval(testenv.PollInterval)
