@@ -26,6 +26,8 @@ import (
 const (
 	numaPool      = "numa"
 	numaWorkloads = "pinned"
+	// pinsCPUs is the label, and may be a taint, of a real node whose kubelet pins CPUs.
+	pinsCPUs = "nodeworks.io/pins-cpus"
 )
 
 var _ = Describe("The NUMA resources operator", Label("numaresources"), Ordered, func() {
@@ -36,9 +38,10 @@ var _ = Describe("The NUMA resources operator", Label("numaresources"), Ordered,
 		fillers []*corev1.Pod
 		size    int64
 	)
+	tolerations := []corev1.Toleration{{Key: pinsCPUs, Operator: corev1.TolerationOpExists}}
 	exporters := &numav1.NUMAResourcesOperator{
 		ObjectMeta: metav1.ObjectMeta{Name: numav1.OperatorName},
-		Spec:       numav1.NUMAResourcesOperatorSpec{NodeGroups: []numav1.NodeGroup{{PoolName: new(numaPool)}}},
+		Spec:       numav1.NUMAResourcesOperatorSpec{NodeGroups: []numav1.NodeGroup{{PoolName: new(numaPool), Config: &numav1.NodeGroupConfig{Tolerations: tolerations}}}},
 	}
 	scheduler := &numav1.NUMAResourcesScheduler{ObjectMeta: metav1.ObjectMeta{Name: numav1.SchedulerName}}
 	schedulerPods := map[string]string{"app": "secondary-scheduler"}
@@ -57,6 +60,7 @@ var _ = Describe("The NUMA resources operator", Label("numaresources"), Ordered,
 		pod := kubelet.PinnedPod("", size, 64*kubelet.MiB)
 		pod.Namespace, pod.GenerateName, pod.Spec.Containers[0].Image = numaWorkloads, "pinned-", cluster.StandInImage()
 		pod.Spec.SchedulerName, pod.Spec.NodeSelector = "topo-aware-scheduler", map[string]string{corev1.LabelHostname: node}
+		pod.Spec.Tolerations = tolerations
 		create(ctx, pod)
 		return pod
 	}
@@ -150,9 +154,9 @@ func pinningNode(ctx context.Context) string {
 		})
 	} else {
 		var workers corev1.NodeList
-		Expect(cluster.Client.List(ctx, &workers, client.HasLabels{"nodeworks.io/pins-cpus"})).To(Succeed())
+		Expect(cluster.Client.List(ctx, &workers, client.HasLabels{pinsCPUs})).To(Succeed())
 		if len(workers.Items) == 0 {
-			Skip("no node has the label nodeworks.io/pins-cpus")
+			Skip("no node has the label " + pinsCPUs)
 		}
 		node = &workers.Items[0]
 	}

@@ -36,7 +36,7 @@ images: $(ARCHES:%=dist/bin/linux-%) bin/tools/release ## Build each operator's 
 	$(RELEASE) -bundles dist/olm
 	for operator in $(OPERATORS); do \
 		$(IMAGE) build $$operator operators/$$operator/Containerfile dist/bin $(ARCHES); \
-		$(IMAGE) build $$operator-bundle dist/olm/$$operator/bundle/Containerfile dist/olm/$$operator/bundle amd64; \
+		$(IMAGE) build $$operator-bundle dist/olm/$$operator/bundle/Containerfile dist/olm/$$operator/bundle $(ARCHES); \
 	done
 
 # Each kind of image names the kind before it by digest, so they are made in turn.
@@ -47,7 +47,7 @@ push: $(ARCHES:%=dist/bin/linux-%) bin/tools/release ## Build and push the opera
 	done
 	$(RELEASE) -digests dist/digests -bundles dist/olm
 	for operator in $(OPERATORS); do \
-		$(IMAGE) push $$operator-bundle dist/olm/$$operator/bundle/Containerfile dist/olm/$$operator/bundle amd64; \
+		$(IMAGE) push $$operator-bundle dist/olm/$$operator/bundle/Containerfile dist/olm/$$operator/bundle $(ARCHES); \
 	done
 	$(RELEASE) -digests dist/digests -bundles dist/olm
 	$(IMAGE) push catalog dist/olm/catalog/Containerfile dist/olm/catalog $(ARCHES)

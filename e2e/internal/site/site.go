@@ -99,7 +99,9 @@ func (s *Site) Close() error {
 func (s *Site) IsLocal() bool { return s.options.Cluster == Local }
 
 // StandInImage holds cmd/stand-in.
-func (s *Site) StandInImage() string { return s.options.Registry + "/e2e-stand-in:" + s.options.Version }
+func (s *Site) StandInImage() string {
+	return s.options.Registry + "/e2e-stand-in:" + s.options.Version
+}
 
 func (s *Site) startLocal(ctx context.Context, kinds runtime.SchemeBuilder) (err error) {
 	if s.Cluster, err = testenv.Start(testenv.Options{AddToScheme: kinds}); err != nil {
