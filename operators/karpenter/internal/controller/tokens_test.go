@@ -112,8 +112,14 @@ func TestLostSecretsAndAnnotationsCostNoNode(t *testing.T) {
 	f.Expect(await[corev1.Secret](f.beside(), userDataName(class)).Data["value"]).To(BeEquivalentTo(original))
 	f.Eventually(func() string { return hashOf(f.published("default")) }).Should(Equal(hashOf(class)))
 
-	f.beside().delete(sim.TokenSecretName(class), &corev1.Secret{})
-	f.Eventually(func() string { return f.userData("default").Token() }).ShouldNot(Equal(original.Token()))
-	f.Expect(f.hash("default")()).To(Equal(hashOf(class)))
-	f.Eventually(func() (sim.Payload, error) { return sim.FetchPayload(t.Context(), string(f.userData("default"))) }).ShouldNot(BeZero())
+	for _, lose := range []func(){
+		func() { f.beside().delete(sim.TokenSecretName(class), &corev1.Secret{}) },
+		func() { f.beside().patch(sim.TokenSecretName(class), &corev1.Secret{}, "data: {token: null}") },
+	} {
+		lost := f.userData("default").Token()
+		lose()
+		f.Eventually(func() string { return f.userData("default").Token() }).ShouldNot(Equal(lost))
+		f.Expect(f.hash("default")()).To(Equal(hashOf(class)))
+		f.Eventually(func() (sim.Payload, error) { return sim.FetchPayload(t.Context(), string(f.userData("default"))) }).ShouldNot(BeZero())
+	}
 }

@@ -75,6 +75,12 @@ func (p Pool) NewToken(hash string, content Content, now time.Time) (*corev1.Sec
 	token.Data[tokenKey] = []byte(uuid.NewUUID())
 	token.Data[releaseKey], token.Data[versionKey] = []byte(content.Release), []byte(content.Version)
 	token.Data[configKey], token.Data["os-stream"] = packed, []byte(release.OSStream)
+	if emptied := p.Generation(hash).Token; emptied != nil {
+		// Someone has taken the token out, so the Secret is filled again in place.
+		refilled := emptied.DeepCopy()
+		refilled.Annotations, refilled.Data = token.Annotations, token.Data
+		return refilled, nil
+	}
 	return token, nil
 }
 
