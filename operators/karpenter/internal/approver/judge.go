@@ -64,6 +64,8 @@ type Verdict struct {
 // Round is the outcome of one look at a cluster.
 type Round struct {
 	Verdicts []Verdict
+	// RecheckIn, unless 0, is when a Fault should be judged again: an instance can gain an address.
+	RecheckIn time.Duration
 	// waiting are the CSRs without a verdict, and unknown the instances that might be theirs.
 	waiting, unknown sets.Set[string]
 }
@@ -95,6 +97,8 @@ func (j *Judge) Decide(csrs []*certificatesv1.CertificateSigningRequest, claims 
 			verdict := Verdict{CSR: csr, Fault: content.request.CheckAgainst(instance.Instance)}
 			if verdict.Fault == nil {
 				verdict.Claim, verdict.Instance = found.claim, found.instance
+			} else {
+				round.RecheckIn = max(round.RecheckIn, instance.at.Add(trustPeriod).Sub(now)+time.Second)
 			}
 			round.Verdicts = append(round.Verdicts, verdict)
 			continue

@@ -4,8 +4,6 @@ package command
 import (
 	"errors"
 	"fmt"
-	"os"
-	"runtime/debug"
 
 	"github.com/spf13/cobra"
 
@@ -26,10 +24,7 @@ func New() *cli.Root {
 	target := root.Flags().String("target-kubeconfig", "", "Path to the kubeconfig of that one hosted cluster.")
 
 	root.RunE = func(cmd *cobra.Command, _ []string) error {
-		// Nearly all of the heap is a cache that lives for ever; Go's default would double it.
-		if os.Getenv("GOGC") == "" {
-			debug.SetGCPercent(40)
-		}
+		cli.CollectGarbageAt(40)
 		options, err := chosen.options()
 		if err != nil {
 			return err

@@ -68,7 +68,7 @@ func (d *doorkeeper) Reconcile(ctx context.Context, _ reconcile.Request) (reconc
 	if wait, needed := d.judge.NextLookup(round, time.Now()); needed {
 		return reconcile.Result{RequeueAfter: max(wait, time.Millisecond)}, nil
 	}
-	return reconcile.Result{}, nil
+	return reconcile.Result{RequeueAfter: round.RecheckIn}, nil
 }
 
 // lookUp returns no error because the judge paces the next try itself.

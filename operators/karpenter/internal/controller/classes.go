@@ -10,6 +10,7 @@ import (
 	hyperv1 "github.com/openshift/hypershift/api/hypershift/v1beta1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -23,6 +24,7 @@ import (
 	"github.com/nodeworks-operators/nodeworks/operators/karpenter/internal/hosted"
 	"github.com/nodeworks-operators/nodeworks/operators/karpenter/internal/ignition"
 	"github.com/nodeworks-operators/nodeworks/operators/karpenter/internal/nodeclass"
+	"github.com/nodeworks-operators/nodeworks/shared/objectstate"
 )
 
 const classWorkers = 4
@@ -108,8 +110,26 @@ func (k *classKeeper) reconcile(ctx context.Context, plane *hosted.Plane, name s
 	endpoint, _, _ := unstructured.NestedString(k.hostedClusterWatch.object().Object, "status", "ignitionEndpoint")
 	request.IgnitionEndpoint, request.ControlPlaneOperatorImage = cmp.Or(k.options.IgnitionEndpoint, endpoint), cmp.Or(image, k.options.HyperShiftOperatorImage)
 
-	plan := nodeclass.NewPlan(request)
+	plan, err := k.rehearsedPlan(ctx, request)
+	if err != nil {
+		return 0, err
+	}
 	return plan.RecheckIn, k.carryOut(ctx, plan)
+}
+
+// rehearsedPlan publishes a new config only with a spec that Karpenter takes. Otherwise the nodes
+// would be replaced for half of an edit, and again when the rest is mended.
+func (k *classKeeper) rehearsedPlan(ctx context.Context, request nodeclass.Request) (*nodeclass.Plan, error) {
+	plan := nodeclass.NewPlan(request)
+	if plan.Existing == nil || plan.EC2NodeClass == nil || plan.Published.Hash == plan.PreviousHash() {
+		return plan, nil
+	}
+	_, err := k.guestApplier.Apply(ctx, plan.EC2NodeClass, fromHyperShift(maskUserData, objectstate.DiffOnly())...)
+	if !apierrors.IsInvalid(err) {
+		return plan, err
+	}
+	request.Refused = refusedByKarpenter(err)
+	return nodeclass.NewPlan(request), nil
 }
 
 // readClass returns nil if there is no such class. It asks the API server, because a cached class

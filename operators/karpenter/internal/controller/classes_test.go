@@ -2,14 +2,18 @@ package controller_test
 
 import (
 	"encoding/json"
+	"slices"
+	"strings"
 	"testing"
 
 	awsv1 "github.com/aws/karpenter-provider-aws/pkg/apis/v1"
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	v1 "github.com/nodeworks-operators/nodeworks/operators/karpenter/api/v1"
+	"github.com/nodeworks-operators/nodeworks/operators/karpenter/internal/ignition"
 	"github.com/nodeworks-operators/nodeworks/operators/karpenter/internal/nodeclass"
 	"github.com/nodeworks-operators/nodeworks/operators/karpenter/pkg/karpenter"
 	"github.com/nodeworks-operators/nodeworks/operators/karpenter/sim"
@@ -108,6 +112,29 @@ func TestFault10TheClustersTagsReachTheEC2NodeClass(t *testing.T) {
 	f.patchPlane("spec: {platform: {aws: {resourceTags: [{key: site, value: west}]}}}")
 	f.awaitReason("tagged", v1.ConditionTagConflict, v1.ReasonNoTagConflict)
 	f.Expect(f.ec2("tagged").Spec.Tags).To(Equal(map[string]string{"team": "mine", "tier": "mine", "site": "west"}))
+}
+
+func TestASpecThatKarpenterRefusesPublishesNoNewConfig(t *testing.T) {
+	f := setup(t)
+	f.createClass("tuned", "{kubelet: {maxPods: 120}}")
+	class, before := f.published("tuned"), f.ec2("tuned")
+
+	f.patchClass("tuned", "{kubelet: {maxPods: 50}, blockDeviceMappings: [{deviceName: /dev/xvdb}]}")
+	f.Eventually(func() *corev1.SecretList {
+		var tokens corev1.SecretList
+		f.Expect(management.Client.List(t.Context(), &tokens, client.InNamespace(f.Namespace))).To(Succeed())
+		tokens.Items = slices.DeleteFunc(tokens.Items, func(s corev1.Secret) bool {
+			return !strings.HasPrefix(s.Name, "token-tuned") || !(ignition.Generation{Token: &s}).Built()
+		})
+		return &tokens
+	}).Should(HaveField("Items", HaveLen(2)), "the new config must be ready to publish")
+	f.awaitReason("tuned", v1.ConditionReady, v1.ReasonInvalidInput, "spec.blockDeviceMappings[0].ebs")
+	f.settle()
+	f.Expect(f.ec2("tuned").Spec).To(Equal(before.Spec))
+	f.expectRotation(class)
+
+	f.patchClass("tuned", "{blockDeviceMappings: null}")
+	f.Expect(hashOf(f.published("tuned"))).NotTo(Equal(hashOf(class)))
 }
 
 func TestABadSpecChangesNothingButTheToken(t *testing.T) {

@@ -99,17 +99,23 @@ func (k *classKeeper) publish(ctx context.Context, plan *nodeclass.Plan) (*awsv1
 	}
 	stored, err := k.applyEC2NodeClass(ctx, plan.Class, plan.EC2NodeClass)
 	if apierrors.IsInvalid(err) {
-		plan.Obstacle = hosted.Refuse(v1.ReasonInvalidInput, "Karpenter does not take this spec: %v", err)
+		plan.Obstacle = refusedByKarpenter(err)
 		return k.applyEC2NodeClass(ctx, plan.Class, plan.RotatedOnly())
 	}
 	return stored, err
 }
 
+func refusedByKarpenter(err error) error {
+	return hosted.Refuse(v1.ReasonInvalidInput, "Karpenter does not take this spec: %v", err)
+}
+
+var maskUserData = objectstate.Sensitive(objectstate.Path{"spec", "userData"})
+
 func (k *classKeeper) applyEC2NodeClass(ctx context.Context, class *v1.OpenshiftEC2NodeClass, wanted *awsv1.EC2NodeClass) (*awsv1.EC2NodeClass, error) {
 	if wanted == nil {
 		return nil, nil
 	}
-	result, err := k.guestApplier.Apply(ctx, wanted, fromHyperShift(objectstate.Sensitive(objectstate.Path{"spec", "userData"}), objectstate.EventsOn(class))...)
+	result, err := k.guestApplier.Apply(ctx, wanted, fromHyperShift(maskUserData, objectstate.EventsOn(class))...)
 	if err != nil {
 		return nil, err
 	}

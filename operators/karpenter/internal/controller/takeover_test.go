@@ -122,6 +122,10 @@ func TestFault17TakingOverKeepsHyperShiftsHash(t *testing.T) {
 	f.setSSHConfig(sim.MachineConfig("99-worker-ssh", "key"))
 	f.awaitReason("tuned", v1.ConditionSafeToHandBack, v1.ReasonAsExpected)
 	f.Expect(f.hash("tuned")()).To(Equal(hash))
+
+	// HyperShift's operator would not wait for the upgrade to end.
+	f.patchPlane("spec: {releaseImage: %q}", f.publish("4.22.0"))
+	f.awaitReason("tuned", v1.ConditionSafeToHandBack, v1.ReasonUpgradeInProgress)
 }
 
 func TestAnEditBetweenTheTwoOperatorsIsNotLost(t *testing.T) {

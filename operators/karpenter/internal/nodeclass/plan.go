@@ -39,6 +39,8 @@ type Request struct {
 	Now                                         time.Time
 	// AssumeBuilt publishes a new config without the ignition server's word.
 	AssumeBuilt bool
+	// Refused, if set, is why Karpenter would not take the EC2NodeClass of the wanted config.
+	Refused error
 }
 
 // ReadExisting returns a class's EC2NodeClass, or nil if there is none.
@@ -137,6 +139,9 @@ func (p *Plan) prepare() error {
 	}
 	p.wanted, p.Tokens = wanted, append(p.Tokens, wanted.Token)
 	switch {
+	case p.Refused != nil:
+		p.Invalid = true
+		return p.Refused
 	case !isNew || wanted.Built() || p.AssumeBuilt:
 		return nil
 	case wanted.Rejection() != "":

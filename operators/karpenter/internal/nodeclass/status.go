@@ -140,11 +140,15 @@ func (p *Plan) reportTags(r reporter) {
 }
 
 func (p *Plan) reportHandBack(r reporter) {
+	held, isHeld := errors.AsType[*hosted.RefusalError](p.Obstacle)
 	switch {
 	case p.Published.Hash == "":
 	case p.Published.HasOwnHash():
 		r.set(v1.ConditionSafeToHandBack, metav1.ConditionFalse, v1.ReasonOwnHash,
 			"HyperShift's operator would give config %s another hash, and Karpenter would then replace the nodes of this class", p.Published.Hash)
+	case isHeld:
+		r.set(v1.ConditionSafeToHandBack, metav1.ConditionFalse, held.Reason, "HyperShift's operator may not hold back what this one does: %s", held.Message)
+	case errors.Is(p.Obstacle, release.ErrPending):
 	default:
 		r.set(v1.ConditionSafeToHandBack, metav1.ConditionTrue, v1.ReasonAsExpected, "config %s has the hash that HyperShift's operator gave it", p.Published.Hash)
 	}
