@@ -327,8 +327,9 @@ spec:
                 - message: a percentage in evictionSoft must be at least that in evictionHard
                   rule: '!has(self.evictionSoft) || !has(self.evictionHard) || !self.evictionSoft.exists(s,
                     s in self.evictionHard && self.evictionSoft[s].matches(''^.+%$'')
-                    && self.evictionHard[s].matches(''^.+%$'') && double(self.evictionSoft[s].replace(''%'',
-                    '''', 1)) < double(self.evictionHard[s].replace(''%'', '''', 1)))'
+                    && self.evictionHard[s].matches(''^.+%$'') && double(self.evictionSoft[s].substring(0,
+                    size(self.evictionSoft[s]) - 1)) < double(self.evictionHard[s].substring(0,
+                    size(self.evictionHard[s]) - 1)))'
                 - message: an amount in evictionSoft must be at least that in evictionHard
                   rule: '!has(self.evictionSoft) || !has(self.evictionHard) || !self.evictionSoft.exists(s,
                     s in self.evictionHard && isQuantity(self.evictionSoft[s]) &&
