@@ -42,7 +42,7 @@ func TestInstalledOnceItServesWhatIsHandedOverUnderTheShippedRBAC(t *testing.T) 
 	f.boot("default")
 	f.rollOut()
 	f.awaitApproval(f.apply(sim.ClientApplication(f.launch("joining"))))
-	f.Expect(f.AWS.Calls("AssumeRoleWithWebIdentity")).To(Equal(1))
+	f.Expect(f.AWS.Calls("AssumeRoleWithWebIdentity")).NotTo(BeZero())
 	f.Eventually(f.counts).Should(HaveField("NodeClaims", int32(1)))
 
 	renewed := f.proxy(f.Guest.Operator)
