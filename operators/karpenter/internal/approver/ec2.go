@@ -3,7 +3,9 @@ package approver
 import (
 	"context"
 	"fmt"
+	"io"
 	"net"
+	"net/http"
 	"slices"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -31,7 +33,7 @@ func FromEC2(client ec2.DescribeInstancesAPIClient) Describe {
 		for batch := range slices.Chunk(ids, maxFilterValues) {
 			pages := ec2.NewDescribeInstancesPaginator(client, &ec2.DescribeInstancesInput{Filters: []types.Filter{{Name: new("instance-id"), Values: batch}}})
 			for pages.HasMorePages() {
-				page, err := pages.NextPage(ctx)
+				page, err := pages.NextPage(ctx, func(options *ec2.Options) { options.HTTPClient = plainBodies{options.HTTPClient} })
 				if err != nil {
 					return found, fmt.Errorf("asking EC2 about the instances of NodeClaims: %w", err)
 				}
@@ -40,6 +42,18 @@ func FromEC2(client ec2.DescribeInstancesAPIClient) Describe {
 		}
 		return found, nil
 	}
+}
+
+// plainBodies hides WriteTo of the SDK's request bodies, which fails once the SDK has closed them. When the answer
+// comes before net/http has looked for the body's end, that drops the connection, and nodes wait seconds for the retry.
+type plainBodies struct{ ec2.HTTPClient }
+
+func (c plainBodies) Do(request *http.Request) (*http.Response, error) {
+	if request.Body != nil {
+		request = request.WithContext(request.Context()) // a copy
+		request.Body = struct{ io.ReadCloser }{request.Body}
+	}
+	return c.HTTPClient.Do(request)
 }
 
 func liveInstances(reservations []types.Reservation) []Instance {

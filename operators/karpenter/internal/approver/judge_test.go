@@ -186,5 +186,5 @@ func TestEC2IsAskedWithinItsLimitsAndForgivesUnknownInstances(t *testing.T) {
 	g.Expect(err).NotTo(HaveOccurred())
 	g.Expect(found).To(HaveLen(249))
 	g.Expect(found[0].PrivateDNSName).To(Equal(aws.Running()[0].Name()))
-	g.Expect(aws.Calls("DescribeInstances")).To(BeElementOf(2, 3, 4), "two calls, each of which the SDK may retry")
+	g.Expect(aws.Calls("DescribeInstances")).To(Equal(2))
 }
