@@ -66,7 +66,11 @@ func Any(Request) bool { return true }
 
 // Writes matches every write, dry runs included, except to Leases.
 func Writes(r Request) bool {
-	return r.Resource != "leases" && slices.Contains([]string{"create", "update", "patch", "delete", "deletecollection"}, r.Verb)
+	return r.Resource != "leases" && r.isWrite()
+}
+
+func (r Request) isWrite() bool {
+	return slices.Contains([]string{"create", "update", "patch", "delete", "deletecollection"}, r.Verb)
 }
 
 // Forbidden matches requests that the API server answered with 403.
@@ -79,7 +83,7 @@ func On(verb, resource string) Match {
 
 // WritesTo matches every write to the given resources.
 func WritesTo(resources ...string) Match {
-	return func(r Request) bool { return Writes(r) && slices.Contains(resources, r.Resource) }
+	return func(r Request) bool { return r.isWrite() && slices.Contains(resources, r.Resource) }
 }
 
 // In narrows a match to one namespace.
