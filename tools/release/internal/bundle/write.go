@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"strings"
 
 	olm "github.com/operator-framework/api/pkg/operators/v1alpha1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -26,9 +27,9 @@ func (b *Bundle) Write(dir string) error {
 		"operators.operatorframework.io.bundle.channels.v1":        channel,
 		"operators.operatorframework.io.bundle.channel.default.v1": channel,
 	}
-	containerfile := "FROM scratch\n"
+	var labels strings.Builder
 	for _, key := range slices.Sorted(maps.Keys(annotations)) {
-		containerfile += fmt.Sprintf("LABEL %s=%s\n", key, annotations[key])
+		fmt.Fprintf(&labels, "LABEL %s=%s\n", key, annotations[key])
 	}
 	metadata, metadataErr := yaml.Marshal(map[string]map[string]string{"annotations": annotations})
 	// The whole type would also write an empty status.
@@ -39,7 +40,7 @@ func (b *Bundle) Write(dir string) error {
 	}{b.csv.TypeMeta, b.csv.ObjectMeta, b.csv.Spec})
 	errs := []error{metadataErr, csvErr, os.RemoveAll(dir)}
 	errs = append(errs,
-		writeFile(dir, "Containerfile", containerfile+"COPY manifests /manifests/\nCOPY metadata /metadata/\n"),
+		writeFile(dir, "Containerfile", "FROM scratch\n"+labels.String()+"COPY manifests /manifests/\nCOPY metadata /metadata/\n"),
 		writeFile(dir, "metadata/annotations.yaml", string(metadata)),
 		writeFile(dir, "manifests/"+b.Package()+".clusterserviceversion.yaml", string(csv)),
 	)
