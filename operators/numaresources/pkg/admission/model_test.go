@@ -32,6 +32,14 @@ func TestAgreesWithTheKubelet(t *testing.T) {
 	}
 }
 
+// The only healthy device of this machine is in no zone.
+func TestADeviceInNoZoneIsLeftToTheNodeTotal(t *testing.T) {
+	g := NewWithT(t)
+	tallies, err := oracle.Settled(t.Context(), oracle.Mode{Policy: topology.PolicyBestEffort, Scope: topology.ScopePod}, 1062649, 60)
+	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(tallies[oracle.Watching].Errors).To(BeEmpty())
+}
+
 func TestNoPodIsRefusedThoughReportsLagAndPodsRace(t *testing.T) {
 	for i, mode := range oracle.Modes() {
 		t.Run(mode.String(), func(t *testing.T) {

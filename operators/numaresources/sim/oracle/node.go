@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
+	resourcehelper "k8s.io/component-helpers/resource"
 
 	"github.com/nodeworks-operators/nodeworks/operators/numaresources/pkg/admission"
 	"github.com/nodeworks-operators/nodeworks/operators/numaresources/pkg/ledger"
@@ -63,6 +64,27 @@ func (n *node) tell(news func(*ledger.Ledger)) {
 
 func (n *node) restarted() *ledger.Ledger {
 	return ledger.Snapshot(n.latest.ours, &n.object, n.bound, n.now)
+}
+
+// predict gives the scheduler's answer. The model knows nothing of a device that no zone lists,
+// so for that alone this adds the check of the node's total that NodeResourcesFit makes beside it.
+func (n *node) predict(model *admission.Node, pod *corev1.Pod, asks *admission.Pod) admission.Prediction {
+	listed := slices.ContainsFunc(n.config.Machine.Devices, func(d kubelet.Device) bool { return d.Zones != 0 && !d.Unhealthy })
+	if wanted := devicesOf(pod); wanted > 0 && !listed {
+		total := n.object.Status.Allocatable[device]
+		if wanted+devicesOf(n.bound...) > total.Value() {
+			return admission.Prediction{Verdict: admission.Refused}
+		}
+	}
+	return model.Predict(asks)
+}
+
+func devicesOf(pods ...*corev1.Pod) (count int64) {
+	for _, pod := range pods {
+		requested := resourcehelper.PodRequests(pod, resourcehelper.PodResourcesOptions{})[device]
+		count += requested.Value()
+	}
+	return count
 }
 
 func (n *node) update(pod *corev1.Pod) { n.tell(func(l *ledger.Ledger) { l.SetPod(pod) }) }

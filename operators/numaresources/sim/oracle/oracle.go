@@ -119,7 +119,7 @@ func (n *node) settledStep(tallies *Tallies) bool {
 	var predictions [views]admission.Prediction
 	for view, l := range [views]*ledger.Ledger{Watching: n.watching, Restarted: n.restarted(), Stock: n.stock} {
 		model := l.Node(ledger.WhatIf{})
-		predictions[view] = model.Predict(asks)
+		predictions[view] = n.predict(model, pod, asks)
 		if problem := n.miscounts(model); problem != "" && View(view) != Stock {
 			tallies[view].Miscounted++
 			tallies[view].Errors = append(tallies[view].Errors, n.describe(pod, problem))
@@ -301,7 +301,7 @@ func (r *race) schedule() {
 	pod := r.pod()
 	asks := admission.NewPod(pod)
 	r.tally.Decisions++
-	if l.Node(ledger.WhatIf{}).Predict(asks).Verdict == admission.Admitted {
+	if r.predict(l.Node(ledger.WhatIf{}), pod, asks).Verdict == admission.Admitted {
 		l.Reserve(pod, asks)
 		r.bind(pod)
 		r.inbox = append(r.inbox, pod)
