@@ -42,6 +42,7 @@ type view struct {
 	model   *admission.Node
 	trust   trust
 	answers map[admission.Shape]*Answer
+	scores  map[scoreKey]int64
 }
 
 // trust says how far a node's topology goes. The values are labels of a metric.
@@ -95,7 +96,7 @@ func (n *node) current() *view {
 	if n.view == nil {
 		now := time.Now()
 		n.ledger.Advance(now)
-		n.view = &view{trust: n.trust(now), answers: map[admission.Shape]*Answer{}}
+		n.view = &view{trust: n.trust(now), answers: map[admission.Shape]*Answer{}, scores: map[scoreKey]int64{}}
 		if n.view.trust != trustStale {
 			n.view.model = n.ledger.Node(ledger.WhatIf{})
 		}
@@ -122,15 +123,19 @@ func (n *node) ask(r Request, whatIf ledger.WhatIf) *Answer {
 
 func (n *node) remembered(pod *admission.Pod) *Answer {
 	v := n.current()
-	answer := v.answers[pod.Shape()]
-	if answer == nil {
-		if len(v.answers) >= maxAnswers {
-			clear(v.answers)
+	return remember(v.answers, pod.Shape(), func() *Answer { return n.answer(v.model, pod) })
+}
+
+func remember[K comparable, V any](known map[K]V, key K, compute func() V) V {
+	value, found := known[key]
+	if !found {
+		if len(known) >= maxAnswers {
+			clear(known)
 		}
-		answer = n.answer(v.model, pod)
-		v.answers[pod.Shape()] = answer
+		value = compute()
+		known[key] = value
 	}
-	return answer
+	return value
 }
 
 func (n *node) answer(model *admission.Node, pod *admission.Pod) *Answer {

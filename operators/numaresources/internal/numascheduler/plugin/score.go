@@ -29,14 +29,13 @@ func (p *Plugin) Score(ctx context.Context, state fwk.CycleState, pod *corev1.Po
 	if !c.Asks.Guaranteed() {
 		return admission.MaxScore, nil
 	}
-	model := p.cache.Model(node.Node().Name)
-	switch {
-	case model == nil:
+	switch name := node.Node().Name; {
+	case p.scorer.strategy != schedulerconfig.LeastNUMANodes:
+		return p.cache.Score(name, c.Asks, &p.scorer), nil
+	case p.cache.Model(name) == nil:
 		return 0, nil
-	case p.scorer.strategy == schedulerconfig.LeastNUMANodes:
-		return narrowness(p.cache.Ask(node.Node().Name, c.Request, ledger.WhatIf{}).Placements), nil
 	default:
-		return model.Score(c.Asks, p.scorer.rate), nil
+		return narrowness(p.cache.Ask(name, c.Request, ledger.WhatIf{}).Placements), nil
 	}
 }
 
@@ -59,8 +58,8 @@ func newScorer(strategy *schedulerconfig.ScoringStrategy) scorer {
 	return s
 }
 
-// rate scores one zone.
-func (s scorer) rate(demands []admission.Demand) int64 {
+// Rate scores one zone.
+func (s scorer) Rate(demands []admission.Demand) int64 {
 	if s.strategy == schedulerconfig.BalancedAllocation {
 		return balance(demands)
 	}

@@ -28,7 +28,7 @@ func TestZoneScores(t *testing.T) {
 		"balanced, only one": {&schedulerconfig.ScoringStrategy{Type: schedulerconfig.BalancedAllocation}, fitting[:1], 100},
 		"balanced, short":    {&schedulerconfig.ScoringStrategy{Type: schedulerconfig.BalancedAllocation}, short, 0},
 	} {
-		NewWithT(t).Expect(newScorer(c.strategy).rate(c.demands)).To(Equal(c.want), name)
+		NewWithT(t).Expect(newScorer(c.strategy).Rate(c.demands)).To(Equal(c.want), name)
 	}
 }
 
