@@ -13,7 +13,7 @@ VERSION ?= 0.0.0-devel
 PROJECT := github.com/nodeworks-operators/nodeworks
 MODULES := $(patsubst %/go.mod,%,$(wildcard shared/go.mod operators/*/go.mod tools/go.mod e2e/go.mod))
 PACKAGES ?= $(MODULES:%=./%/...)
-COMMANDS := $(wildcard operators/*/cmd/*)
+COMMANDS := $(wildcard operators/*/cmd/*) tools/kubectl-nodeworks
 BINARIES := $(addprefix bin/,$(notdir $(COMMANDS)))
 
 include tools/pinned/pinned.mk

@@ -78,7 +78,7 @@ func (r *Root) Main() {
 	klog.Flush()
 	if err != nil {
 		fmt.Fprintf(os.Stderr, "%s: %v\n", r.Name(), err)
-		os.Exit(1)
+		os.Exit(exitCode(err))
 	}
 }
 

@@ -1,0 +1,17 @@
+// Command kubectl-nodeworks is the kubectl plugin that shows and changes what the Nodeworks operators manage.
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/nodeworks-operators/nodeworks/shared/cli"
+	"github.com/nodeworks-operators/nodeworks/tools/kubectl-nodeworks/internal/plugin"
+)
+
+func main() {
+	root := cli.NewRoot("kubectl-nodeworks", "See and fix what the Nodeworks operators manage.")
+	root.Annotations = map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl nodeworks"}
+	root.CompletionOptions.DisableDefaultCmd = false
+	_ = plugin.NewEnv(root)
+	root.Main()
+}
