@@ -22,6 +22,7 @@ import (
 	"github.com/nodeworks-operators/nodeworks/operators/karpenter/internal/ignition"
 	"github.com/nodeworks-operators/nodeworks/operators/karpenter/internal/nodeclass"
 	"github.com/nodeworks-operators/nodeworks/operators/karpenter/internal/release"
+	"github.com/nodeworks-operators/nodeworks/operators/karpenter/pkg/karpenter"
 	"github.com/nodeworks-operators/nodeworks/shared/hcp"
 	"github.com/nodeworks-operators/nodeworks/shared/operator/render"
 )
@@ -75,7 +76,7 @@ func (r *renderer) read(ctx context.Context, cluster client.Reader) error {
 		return render.Missing("HostedControlPlane")
 	case len(planes.Items) > 1:
 		return errors.New("the input has several HostedControlPlanes, and a class does not say whose it is: render one at a time")
-	case !hosted.Enabled(&planes.Items[0]):
+	case !karpenter.EnabledOn(&planes.Items[0]):
 		return fmt.Errorf("HostedControlPlane %s does not ask for Karpenter on AWS in spec.autoNode and spec.platform", planes.Items[0].Name)
 	}
 	plane, err := hosted.ReadPlane(ctx, cluster, planes.Items[0].Namespace)

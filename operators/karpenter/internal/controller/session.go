@@ -31,6 +31,7 @@ import (
 	"github.com/nodeworks-operators/nodeworks/operators/karpenter/internal/component"
 	"github.com/nodeworks-operators/nodeworks/operators/karpenter/internal/hosted"
 	"github.com/nodeworks-operators/nodeworks/operators/karpenter/internal/release"
+	"github.com/nodeworks-operators/nodeworks/operators/karpenter/pkg/karpenter"
 	"github.com/nodeworks-operators/nodeworks/shared/hcp"
 	"github.com/nodeworks-operators/nodeworks/shared/objectstate"
 	"github.com/nodeworks-operators/nodeworks/shared/operator/byname"
@@ -150,7 +151,7 @@ func (s *session) newController(name string, workers int) *builder.Builder {
 func (s *session) withPlane(pass func(ctx context.Context, plane *hosted.Plane, name string) (recheckIn time.Duration, err error)) reconcile.Func {
 	return func(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
 		plane, err := hosted.ReadPlane(ctx, s.cache, s.namespace)
-		if errors.Is(err, hcp.ErrHCPNotFound) || err == nil && !hosted.Enabled(plane.HostedControlPlane) {
+		if errors.Is(err, hcp.ErrHCPNotFound) || err == nil && !karpenter.EnabledOn(plane.HostedControlPlane) {
 			return reconcile.Result{}, nil
 		} else if err != nil {
 			return reconcile.Result{}, err

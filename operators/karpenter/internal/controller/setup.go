@@ -12,7 +12,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
-	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
@@ -25,14 +24,14 @@ import (
 	"github.com/nodeworks-operators/nodeworks/operators/karpenter/internal/component"
 	"github.com/nodeworks-operators/nodeworks/operators/karpenter/internal/hosted"
 	"github.com/nodeworks-operators/nodeworks/operators/karpenter/internal/release"
+	"github.com/nodeworks-operators/nodeworks/operators/karpenter/pkg/karpenter"
 	"github.com/nodeworks-operators/nodeworks/shared/hcp"
 	"github.com/nodeworks-operators/nodeworks/shared/operator"
 	"github.com/nodeworks-operators/nodeworks/shared/operator/optional"
 )
 
-// Name is the operator's name as a field manager, a source of events and the holder of its Lease.
-// HyperShift's operator, its Deployment and its field manager have it too.
-const Name = "karpenter-operator"
+// Name is the operator's name.
+const Name = karpenter.OperatorName
 
 // Options are the operator's own settings.
 type Options struct {
@@ -88,13 +87,11 @@ func supervisorCache(options Options) cache.Options {
 		settings.DefaultNamespaces = map[string]cache.Config{options.Namespace: {}}
 		return settings
 	}
+	podLabels, podFields := karpenter.StockPods()
 	settings.ByObject = map[client.Object]cache.ByObject{
 		&appsv1.Deployment{}: {Field: named(Name)},
 		&corev1.Secret{}:     {Field: named(guestKubeconfigSecret)},
-		&corev1.Pod{}: {
-			Label: labels.SelectorFromSet(labels.Set{"app": Name}),
-			Field: fields.ParseSelectorOrDie("status.phase!=Failed,status.phase!=Succeeded"),
-		},
+		&corev1.Pod{}:        {Label: podLabels, Field: podFields},
 	}
 	return settings
 }

@@ -12,7 +12,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
@@ -20,6 +19,7 @@ import (
 
 	"github.com/nodeworks-operators/nodeworks/operators/karpenter/internal/hosted"
 	"github.com/nodeworks-operators/nodeworks/operators/karpenter/internal/release"
+	"github.com/nodeworks-operators/nodeworks/operators/karpenter/pkg/karpenter"
 	"github.com/nodeworks-operators/nodeworks/shared/hcp"
 )
 
@@ -92,7 +92,7 @@ func (s *supervisor) Reconcile(ctx context.Context, request reconcile.Request) (
 // assignment returns nil if the namespace is not ours to serve.
 func (s *supervisor) assignment(ctx context.Context, namespace string) (*assignment, error) {
 	plane, err := hcp.GetHCP(ctx, s.cache, namespace)
-	if errors.Is(err, hcp.ErrHCPNotFound) || meta.IsNoMatchError(err) || err == nil && !hosted.Enabled(plane) {
+	if errors.Is(err, hcp.ErrHCPNotFound) || meta.IsNoMatchError(err) || err == nil && !karpenter.EnabledOn(plane) {
 		return nil, nil
 	} else if err != nil {
 		return nil, err
@@ -121,7 +121,6 @@ func (s *supervisor) assignment(ctx context.Context, namespace string) (*assignm
 	return wanted, nil
 }
 
-// stockRuns looks at pods as well, because HyperShift's operator takes no Lease and its Deployment does not count one that is stopping.
 func (s *supervisor) stockRuns(ctx context.Context, namespace string) (bool, error) {
 	var deployment appsv1.Deployment
 	var pods corev1.PodList
@@ -129,7 +128,7 @@ func (s *supervisor) stockRuns(ctx context.Context, namespace string) (bool, err
 		client.IgnoreNotFound(s.cache.Get(ctx, client.ObjectKey{Namespace: namespace, Name: Name}, &deployment)),
 		s.cache.List(ctx, &pods, client.InNamespace(namespace)),
 	)
-	return ptr.Deref(deployment.Spec.Replicas, 0) > 0 || deployment.Status.Replicas > 0 || len(pods.Items) > 0, err
+	return karpenter.StockRuns(&deployment, len(pods.Items)), err
 }
 
 func (s *supervisor) start(ctx context.Context, wanted assignment) error {

@@ -16,7 +16,6 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/nodeworks-operators/nodeworks/operators/karpenter/pkg/karpenter"
 	"github.com/nodeworks-operators/nodeworks/shared/hcp"
 )
 
@@ -106,12 +105,7 @@ func DecodePlane(text []byte) (*Plane, error) {
 	return &Plane{HostedControlPlane: &typed, Tags: newer.Spec.Platform.AWS.ResourceTags, Counts: newer.Status.AutoNode, NodeSettings: newer.Spec.Configuration}, nil
 }
 
-// Enabled reports whether an HCP is on AWS and asks for Karpenter.
-func Enabled(plane *hyperv1.HostedControlPlane) bool {
-	return karpenter.IsKarpenterEnabled(plane.Spec.AutoNode) && plane.Spec.Platform.AWS != nil
-}
-
-// Region returns the AWS region of a plane that is Enabled.
+// Region returns the AWS region of a plane that has Karpenter enabled.
 func (p *Plane) Region() string { return p.Spec.Platform.AWS.Region }
 
 // ClassesOverridden reports whether Karpenter's own test suite has been given the node classes.

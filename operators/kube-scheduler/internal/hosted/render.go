@@ -16,19 +16,17 @@ import (
 	"github.com/nodeworks-operators/nodeworks/shared/monitoring"
 )
 
-// Each mode has objects of its own, so that one mode's pods can serve until the other's do.
 const (
-	// SecondaryName names the objects of mode Secondary, and its profile if the spec lists none.
-	SecondaryName = "nodeworks-scheduler"
-	// TakeoverName names the objects of mode Takeover.
-	TakeoverName = "nodeworks-default-scheduler"
+	// SecondaryName and TakeoverName name the objects of the two modes.
+	SecondaryName = scheduler.SecondaryName
+	TakeoverName  = scheduler.TakeoverName
 	// SecondaryLeaseNamespace holds the Lease of mode Secondary. User system:kube-scheduler may renew
 	// only Leases named kube-scheduler, so the namespace is what sets ours apart; HyperShift creates it.
 	SecondaryLeaseNamespace = "openshift-kube-scheduler"
 
 	// ManagedByLabel and ManagedBy mark every object of the operator.
 	ManagedByLabel = "app.kubernetes.io/managed-by"
-	ManagedBy      = "kube-scheduler-operator"
+	ManagedBy      = scheduler.OperatorName
 )
 
 // ModeOf returns the mode that a spec asks for.

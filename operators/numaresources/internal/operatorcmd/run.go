@@ -17,6 +17,7 @@ import (
 	"github.com/nodeworks-operators/nodeworks/operators/numaresources/internal/schedulerdeploy"
 	"github.com/nodeworks-operators/nodeworks/operators/numaresources/internal/stock"
 	"github.com/nodeworks-operators/nodeworks/operators/numaresources/internal/watch"
+	"github.com/nodeworks-operators/nodeworks/operators/numaresources/pkg/presence"
 	"github.com/nodeworks-operators/nodeworks/shared/objectstate"
 	"github.com/nodeworks-operators/nodeworks/shared/operator"
 )
@@ -56,7 +57,7 @@ func (r *runner) run(ctx context.Context, kubeconfig string, out io.Writer) erro
 	if !r.serveMetrics {
 		r.flags.MetricsAddress = "0"
 	}
-	mgr, err := operator.NewManager(connection, r.flags, operator.Options{LeaseName: operand.FieldManager, Scheme: r.scheme, Cache: watch.CacheOptions(env.Platform)})
+	mgr, err := operator.NewManager(connection, r.flags, operator.Options{LeaseName: presence.OwnLease, Scheme: r.scheme, Cache: watch.CacheOptions(env.Platform)})
 	if err != nil {
 		return err
 	}

@@ -1,7 +1,4 @@
 // Package stock keeps this operator from acting while OpenShift's NUMA Resources Operator is installed.
-//
-// The two cannot share a Lease: the stock operator keeps its own in whichever namespace it was
-// installed to, and holds none while its pod restarts. So its Deployment counts as well.
 package stock
 
 import (
@@ -16,21 +13,14 @@ import (
 	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
 	numav1 "github.com/nodeworks-operators/nodeworks/operators/numaresources/api/v1"
 	"github.com/nodeworks-operators/nodeworks/operators/numaresources/internal/operand"
-	"github.com/nodeworks-operators/nodeworks/operators/numaresources/pkg/topology"
+	"github.com/nodeworks-operators/nodeworks/operators/numaresources/pkg/presence"
 	"github.com/nodeworks-operators/nodeworks/shared/objectstate"
-)
-
-// The stock operator's own objects.
-const (
-	DeploymentName = "numaresources-controller-manager"
-	LeaseName      = "0e2a6bd3.openshift-kni.io"
 )
 
 var standingBy = promauto.With(metrics.Registry).NewGauge(prometheus.GaugeOpts{
@@ -38,18 +28,9 @@ var standingBy = promauto.With(metrics.Registry).NewGauge(prometheus.GaugeOpts{
 	Help: "1 while the stock NUMA Resources Operator is installed, so that this operator writes nothing.",
 })
 
-// Presence is a sign of the stock operator.
-type Presence struct {
-	Namespace string
-	// Evidence names the object that shows it.
-	Evidence string
-	// Lapses is how soon the sign ends by itself. It is zero if that takes an event.
-	Lapses time.Duration
-}
-
 // Guard looks for the stock operator. It is safe for concurrent use.
 type Guard struct {
-	// Deployments and Leases list only the objects that have the names above.
+	// Deployments and Leases list only the objects named presence.StockDeployment and presence.StockLease.
 	Deployments, Leases client.Reader
 	Cluster             client.Reader
 	Writer              operand.Writer
@@ -61,14 +42,14 @@ type Guard struct {
 }
 
 // Check returns nil if this operator may act.
-func (g *Guard) Check(ctx context.Context) (*Presence, error) {
-	presence, err := g.find(ctx)
+func (g *Guard) Check(ctx context.Context) (*presence.Sign, error) {
+	sign, err := g.find(ctx)
 	if err != nil {
 		return nil, fmt.Errorf("looking for the stock operator: %w", err)
 	}
-	if presence != nil {
+	if sign != nil {
 		standingBy.Set(1)
-		return presence, nil
+		return sign, nil
 	}
 	standingBy.Set(0)
 	g.mutex.Lock()
@@ -80,26 +61,16 @@ func (g *Guard) Check(ctx context.Context) (*Presence, error) {
 	return nil, nil
 }
 
-func (g *Guard) find(ctx context.Context) (*Presence, error) {
+func (g *Guard) find(ctx context.Context) (*presence.Sign, error) {
 	var deployments appsv1.DeploymentList
 	if err := g.Deployments.List(ctx, &deployments); err != nil {
 		return nil, err
-	}
-	for _, d := range deployments.Items {
-		if ptr.Deref(d.Spec.Replicas, 1) > 0 || d.Status.Replicas > 0 || ptr.Deref(d.Status.TerminatingReplicas, 0) > 0 {
-			return &Presence{Namespace: d.Namespace, Evidence: fmt.Sprintf("Deployment %s/%s", d.Namespace, d.Name)}, nil
-		}
 	}
 	var leases coordinationv1.LeaseList
 	if err := g.Leases.List(ctx, &leases); err != nil {
 		return nil, err
 	}
-	for _, l := range leases.Items {
-		if left := topology.LeaseExpiry(&l).Sub(g.Now()); left > 0 && ptr.Deref(l.Spec.HolderIdentity, "") != "" {
-			return &Presence{Namespace: l.Namespace, Evidence: fmt.Sprintf("Lease %s/%s", l.Namespace, l.Name), Lapses: left}, nil
-		}
-	}
-	return nil, nil
+	return presence.OfStock(deployments.Items, leases.Items, g.Now()), nil
 }
 
 // StandBy says, once, why nothing is done for the resource of that name; owner is an empty one of its kind.
@@ -107,7 +78,7 @@ func (g *Guard) find(ctx context.Context) (*Presence, error) {
 //
 // It makes one kind of change. If the stock operator has started a workload in its own namespace
 // while ours of that name runs in another, ours is withdrawn, since the stock operator never would.
-func (g *Guard) StandBy(ctx context.Context, stock *Presence, name string, owner client.Object, workloads client.ObjectList) error {
+func (g *Guard) StandBy(ctx context.Context, stock *presence.Sign, name string, owner client.Object, workloads client.ObjectList) error {
 	found, err := operand.Find(ctx, g.Cluster, name, owner)
 	if !found {
 		return err
@@ -134,7 +105,7 @@ func (g *Guard) StandBy(ctx context.Context, stock *Presence, name string, owner
 	return nil
 }
 
-func (g *Guard) announce(ctx context.Context, stock *Presence, owner client.Object) {
+func (g *Guard) announce(ctx context.Context, stock *presence.Sign, owner client.Object) {
 	g.mutex.Lock()
 	defer g.mutex.Unlock()
 	if g.told[owner.GetUID()] == stock.Evidence {

@@ -28,8 +28,8 @@ import (
 	numav1 "github.com/nodeworks-operators/nodeworks/operators/numaresources/api/v1"
 	"github.com/nodeworks-operators/nodeworks/operators/numaresources/internal/nodegroups"
 	"github.com/nodeworks-operators/nodeworks/operators/numaresources/internal/schedulerobjects"
-	"github.com/nodeworks-operators/nodeworks/operators/numaresources/internal/stock"
 	"github.com/nodeworks-operators/nodeworks/operators/numaresources/pkg/platform"
+	"github.com/nodeworks-operators/nodeworks/operators/numaresources/pkg/presence"
 	"github.com/nodeworks-operators/nodeworks/operators/numaresources/pkg/rte"
 	"github.com/nodeworks-operators/nodeworks/operators/numaresources/pkg/topology"
 	"github.com/nodeworks-operators/nodeworks/shared/operator/byname"
@@ -102,11 +102,11 @@ func New(mgr manager.Manager, on platform.Platform, forwardPoolConditions bool) 
 	for _, controller := range []Controller{w.Exporters, w.Scheduler} {
 		controller.Watches(&corev1.Node{}, controller.wake(), builder.WithPredicates(predicate.LabelChangedPredicate{}))
 	}
-	if deployments := w.byName(&appsv1.Deployment{}, byname.Config{Names: []string{stock.DeploymentName}}, w.Exporters, w.Scheduler); deployments != nil {
-		w.StockDeployments = deployments.Named(stock.DeploymentName)
+	if deployments := w.byName(&appsv1.Deployment{}, byname.Config{Names: []string{presence.StockDeployment}}, w.Exporters, w.Scheduler); deployments != nil {
+		w.StockDeployments = deployments.Named(presence.StockDeployment)
 	}
-	if leases := w.byName(&coordinationv1.Lease{}, byname.Config{Names: []string{stock.LeaseName}}, w.Exporters, w.Scheduler); leases != nil {
-		w.StockLeases = leases.Named(stock.LeaseName)
+	if leases := w.byName(&coordinationv1.Lease{}, byname.Config{Names: []string{presence.StockLease}}, w.Exporters, w.Scheduler); leases != nil {
+		w.StockLeases = leases.Named(presence.StockLease)
 	}
 	if on.HasOpenShiftAPIs() {
 		w.openShift(on, forwardPoolConditions)
