@@ -12,8 +12,8 @@ import (
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/nodeworks-operators/nodeworks/operators/karpenter/internal/approver"
 	"github.com/nodeworks-operators/nodeworks/operators/karpenter/internal/guest"
+	"github.com/nodeworks-operators/nodeworks/operators/karpenter/pkg/approver"
 	"github.com/nodeworks-operators/nodeworks/shared/testenv"
 )
 

@@ -11,12 +11,13 @@ import (
 	v1 "github.com/nodeworks-operators/nodeworks/operators/karpenter/api/v1"
 	"github.com/nodeworks-operators/nodeworks/operators/karpenter/internal/hosted"
 	"github.com/nodeworks-operators/nodeworks/operators/karpenter/internal/release"
+	"github.com/nodeworks-operators/nodeworks/operators/karpenter/pkg/karpenter"
 	"github.com/nodeworks-operators/nodeworks/shared/hcp"
 )
 
 const (
 	// Name is that of the component and of each of its objects.
-	Name = "karpenter"
+	Name = karpenter.ComponentName
 	// ControlPlaneOperator names HyperShift's Deployment, and its container, that has the image of the two helpers.
 	ControlPlaneOperator = "control-plane-operator"
 )

@@ -14,20 +14,11 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/nodeworks-operators/nodeworks/operators/karpenter/internal/hosted"
+	"github.com/nodeworks-operators/nodeworks/operators/karpenter/pkg/karpenter"
 )
 
-// The condition on the component of a cluster that is being deleted, and why it is False.
-const (
-	ConditionNodesRemoved      = "NodesRemoved"
-	ReasonWaitingForNodePools  = "WaitingForNodePools"
-	ReasonWaitingForNodeClaims = "WaitingForNodeClaims"
-)
-
-const (
-	reasonWaitingForPods = "WaitingForPods"
-	// maxNamed keeps a message short, and the same while hundreds of claims go.
-	maxNamed = 10
-)
+// maxNamed keeps a message short, and the same while hundreds of claims go.
+const maxNamed = 10
 
 // Rollout is what a pass found or did.
 type Rollout struct {
@@ -41,11 +32,11 @@ type Rollout struct {
 
 // Report brings a status up to date. The version moves only with a complete rollout, which an upgrade waits for.
 func (r Rollout) Report(status *hyperv1.ControlPlaneComponentStatus) {
-	available := condition(string(hyperv1.ControlPlaneComponentAvailable), false, reasonWaitingForPods, "Deployment karpenter has no available pod")
+	available := condition(string(hyperv1.ControlPlaneComponentAvailable), false, karpenter.ReasonWaitingForPods, "Deployment karpenter has no available pod")
 	if r.Deployment != nil && r.Deployment.Status.AvailableReplicas >= ptr.Deref(r.Deployment.Spec.Replicas, 1) {
 		available = condition(available.Type, true, hyperv1.AsExpectedReason, "Deployment karpenter is available")
 	}
-	complete := condition(string(hyperv1.ControlPlaneComponentRolloutComplete), false, reasonWaitingForPods, "Deployment karpenter is rolling out")
+	complete := condition(string(hyperv1.ControlPlaneComponentRolloutComplete), false, karpenter.ReasonWaitingForPods, "Deployment karpenter is rolling out")
 	if refusal, refused := errors.AsType[*hosted.RefusalError](r.Obstacle); refused {
 		complete.Reason, complete.Message = refusal.Reason, refusal.Message
 	} else if r.Obstacle != nil {
@@ -72,11 +63,11 @@ func rolledOut(deployment *appsv1.Deployment) bool {
 func Teardown(pools, claims []string) metav1.Condition {
 	switch {
 	case len(pools) > 0:
-		return condition(ConditionNodesRemoved, false, ReasonWaitingForNodePools, "waiting for these NodePools to go: "+firstOf(pools))
+		return condition(karpenter.ConditionNodesRemoved, false, karpenter.ReasonWaitingForNodePools, "waiting for these NodePools to go: "+firstOf(pools))
 	case len(claims) > 0:
-		return condition(ConditionNodesRemoved, false, ReasonWaitingForNodeClaims, "waiting for Karpenter to terminate these NodeClaims: "+firstOf(claims))
+		return condition(karpenter.ConditionNodesRemoved, false, karpenter.ReasonWaitingForNodeClaims, "waiting for Karpenter to terminate these NodeClaims: "+firstOf(claims))
 	}
-	return condition(ConditionNodesRemoved, true, hyperv1.AsExpectedReason, "no NodePool or NodeClaim is left")
+	return condition(karpenter.ConditionNodesRemoved, true, hyperv1.AsExpectedReason, "no NodePool or NodeClaim is left")
 }
 
 func firstOf(names []string) string {

@@ -18,7 +18,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
-	"github.com/nodeworks-operators/nodeworks/operators/karpenter/internal/approver"
+	"github.com/nodeworks-operators/nodeworks/operators/karpenter/internal/instances"
+	"github.com/nodeworks-operators/nodeworks/operators/karpenter/pkg/approver"
 )
 
 const (
@@ -45,7 +46,7 @@ func (s *session) setUpApproval(ctx context.Context) error {
 			if err != nil {
 				return nil, err
 			}
-			fromEC2 = approver.FromEC2(client)
+			fromEC2 = instances.FromEC2(client)
 		}
 		return fromEC2(call, ids)
 	}
@@ -111,7 +112,7 @@ func (d *doorkeeper) decide(ctx context.Context) (approver.Round, error) {
 		} else if !d.warned.Has(verdict.CSR.UID) {
 			d.warned.Insert(verdict.CSR.UID)
 			log.FromContext(ctx).Info("Leaving a CSR pending", "csr", verdict.CSR.Name, "fault", verdict.Fault.Error())
-			d.events.Eventf(verdict.CSR.DeepCopy(), nil, corev1.EventTypeWarning, "NotApproved", "Approve", "%s", eventNote(verdict.Fault.Error()))
+			d.events.Eventf(verdict.CSR.DeepCopy(), nil, corev1.EventTypeWarning, approver.ReasonNotApproved, "Approve", "%s", eventNote(verdict.Fault.Error()))
 		}
 	}
 	return round, approvals.Wait()

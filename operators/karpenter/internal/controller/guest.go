@@ -1,7 +1,6 @@
 package controller
 
 import (
-	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -15,13 +14,13 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/rest"
-	"k8s.io/client-go/tools/clientcmd"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
 	v1 "github.com/nodeworks-operators/nodeworks/operators/karpenter/api/v1"
-	"github.com/nodeworks-operators/nodeworks/operators/karpenter/internal/approver"
 	"github.com/nodeworks-operators/nodeworks/operators/karpenter/internal/hosted"
+	"github.com/nodeworks-operators/nodeworks/operators/karpenter/pkg/approver"
+	"github.com/nodeworks-operators/nodeworks/operators/karpenter/pkg/karpenter"
 	"github.com/nodeworks-operators/nodeworks/shared/cli"
 )
 
@@ -32,28 +31,18 @@ var (
 )
 
 // guestConfig reads the kubeconfig of a control plane's own pods, for use from another namespace.
-// It takes only what is written in it: a file or a command that it named would be the operator's own.
 func guestConfig(kubeconfig, namespace string) (*rest.Config, error) {
-	config, err := clientcmd.Load([]byte(kubeconfig))
+	config, err := karpenter.GuestConfig([]byte(kubeconfig))
 	if err != nil {
-		return nil, errors.New("it is not a kubeconfig") // the decoder's message could quote a key
+		return nil, err
 	}
-	current := config.Contexts[config.CurrentContext]
-	if current == nil || config.Clusters[current.Cluster] == nil || config.AuthInfos[current.AuthInfo] == nil {
-		return nil, errors.New("its current context has no cluster or no user")
-	}
-	cluster, user := config.Clusters[current.Cluster], config.AuthInfos[current.AuthInfo]
-	server, err := url.Parse(cluster.Server)
-	if err != nil || server.Scheme != "https" {
-		return nil, errors.New("its server is not an https URL")
-	}
-	if service := server.Hostname(); service == "kube-apiserver" {
+	const service = "kube-apiserver"
+	if server, err := url.Parse(config.Host); err == nil && server.Hostname() == service {
 		server.Host = strings.Replace(server.Host, service, fmt.Sprintf("%s.%s.svc", service, namespace), 1)
+		config.Host = server.String()
 	}
-	return &rest.Config{
-		Host: server.String(), BearerToken: user.Token, UserAgent: Name + "/" + cli.Version(), QPS: -1,
-		TLSClientConfig: rest.TLSClientConfig{CAData: cluster.CertificateAuthorityData, CertData: user.ClientCertificateData, KeyData: user.ClientKeyData},
-	}, nil
+	config.UserAgent = Name + "/" + cli.Version()
+	return config, nil
 }
 
 // guestMapper knows its kinds without asking, so a session starts before its CRDs exist or its cluster answers.

@@ -14,28 +14,26 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
-	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
 	v1 "github.com/nodeworks-operators/nodeworks/operators/karpenter/api/v1"
+	"github.com/nodeworks-operators/nodeworks/operators/karpenter/pkg/karpenter"
 )
 
 // Karpenter's two APIs.
 var (
-	CoreAPI = schema.GroupVersion{Group: "karpenter.sh", Version: "v1"}
+	CoreAPI = karpenter.CoreAPI
 	AWSAPI  = schema.GroupVersion{Group: "karpenter.k8s.aws", Version: "v1"}
 )
 
 // Kinds registers every kind that is read or written, in either cluster.
 var Kinds = runtime.NewSchemeBuilder(
 	corev1.AddToScheme, appsv1.AddToScheme, rbacv1.AddToScheme, admissionv1.AddToScheme, authenticationv1.AddToScheme,
-	certificatesv1.AddToScheme, apiextensionsv1.AddToScheme, hyperv1.AddToScheme, v1.AddToScheme, addKarpenter,
+	certificatesv1.AddToScheme, apiextensionsv1.AddToScheme, hyperv1.AddToScheme, v1.AddToScheme, karpenter.AddCoreToScheme, addAWS,
 )
 
-// addKarpenter is needed because Karpenter's packages register only with client-go's global scheme.
-func addKarpenter(scheme *runtime.Scheme) error {
-	scheme.AddKnownTypes(CoreAPI, &karpv1.NodePool{}, &karpv1.NodePoolList{}, &karpv1.NodeClaim{}, &karpv1.NodeClaimList{})
+// addAWS is needed because the provider's package registers only with client-go's global scheme.
+func addAWS(scheme *runtime.Scheme) error {
 	scheme.AddKnownTypes(AWSAPI, &awsv1.EC2NodeClass{}, &awsv1.EC2NodeClassList{})
-	metav1.AddToGroupVersion(scheme, CoreAPI)
 	metav1.AddToGroupVersion(scheme, AWSAPI)
 	return nil
 }

@@ -1,4 +1,5 @@
-package approver
+// Package instances asks EC2 what the approver needs to know of an instance.
+package instances
 
 import (
 	"context"
@@ -11,25 +12,17 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
+
+	"github.com/nodeworks-operators/nodeworks/operators/karpenter/pkg/approver"
 )
 
 // maxFilterValues is EC2's limit for one request.
 const maxFilterValues = 200
 
-// Instance is what EC2 knows an instance as.
-type Instance struct {
-	ID, PrivateDNSName string
-	DNSNames           []string
-	Addresses          []net.IP
-}
-
-// Describe returns those of the instances that are pending or running.
-type Describe func(ctx context.Context, ids []string) ([]Instance, error)
-
 // FromEC2 asks EC2. It uses a filter, because a plain list of IDs fails whole if one is unknown.
-func FromEC2(client ec2.DescribeInstancesAPIClient) Describe {
-	return func(ctx context.Context, ids []string) ([]Instance, error) {
-		var found []Instance
+func FromEC2(client ec2.DescribeInstancesAPIClient) approver.Describe {
+	return func(ctx context.Context, ids []string) ([]approver.Instance, error) {
+		var found []approver.Instance
 		for batch := range slices.Chunk(ids, maxFilterValues) {
 			pages := ec2.NewDescribeInstancesPaginator(client, &ec2.DescribeInstancesInput{Filters: []types.Filter{{Name: new("instance-id"), Values: batch}}})
 			for pages.HasMorePages() {
@@ -56,8 +49,8 @@ func (c plainBodies) Do(request *http.Request) (*http.Response, error) {
 	return c.HTTPClient.Do(request)
 }
 
-func liveInstances(reservations []types.Reservation) []Instance {
-	var live []Instance
+func liveInstances(reservations []types.Reservation) []approver.Instance {
+	var live []approver.Instance
 	for _, reservation := range reservations {
 		for _, described := range reservation.Instances {
 			state := described.State
@@ -69,8 +62,8 @@ func liveInstances(reservations []types.Reservation) []Instance {
 	return live
 }
 
-func newInstance(described types.Instance) Instance {
-	instance := Instance{ID: aws.ToString(described.InstanceId), PrivateDNSName: aws.ToString(described.PrivateDnsName)}
+func newInstance(described types.Instance) approver.Instance {
+	instance := approver.Instance{ID: aws.ToString(described.InstanceId), PrivateDNSName: aws.ToString(described.PrivateDnsName)}
 	add := func(name, address *string) {
 		if aws.ToString(name) != "" {
 			instance.DNSNames = append(instance.DNSNames, *name)

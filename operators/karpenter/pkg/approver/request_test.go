@@ -12,7 +12,7 @@ import (
 	. "github.com/onsi/gomega"
 	certificatesv1 "k8s.io/api/certificates/v1"
 
-	"github.com/nodeworks-operators/nodeworks/operators/karpenter/internal/approver"
+	"github.com/nodeworks-operators/nodeworks/operators/karpenter/pkg/approver"
 	"github.com/nodeworks-operators/nodeworks/operators/karpenter/sim"
 )
 

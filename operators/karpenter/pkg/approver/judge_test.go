@@ -18,7 +18,8 @@ import (
 	"pgregory.net/rapid"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
-	"github.com/nodeworks-operators/nodeworks/operators/karpenter/internal/approver"
+	"github.com/nodeworks-operators/nodeworks/operators/karpenter/internal/instances"
+	"github.com/nodeworks-operators/nodeworks/operators/karpenter/pkg/approver"
 	"github.com/nodeworks-operators/nodeworks/operators/karpenter/sim"
 )
 
@@ -182,7 +183,7 @@ func TestEC2IsAskedWithinItsLimitsAndForgivesUnknownInstances(t *testing.T) {
 		ids = append(ids, aws.Launch().ID)
 	}
 	aws.Terminate(ids[1])
-	found, err := approver.FromEC2(ec2.NewFromConfig(settings))(t.Context(), ids)
+	found, err := instances.FromEC2(ec2.NewFromConfig(settings))(t.Context(), ids)
 	g.Expect(err).NotTo(HaveOccurred())
 	g.Expect(found).To(HaveLen(249))
 	g.Expect(found[0].PrivateDNSName).To(Equal(aws.Running()[0].Name()))

@@ -33,10 +33,15 @@ type Request struct {
 	ips      []net.IP
 }
 
+// Undecided reports whether a CSR of any sender has been neither approved nor denied.
+func Undecided(csr *certificatesv1.CertificateSigningRequest) bool {
+	return len(csr.Status.Conditions) == 0 && len(csr.Status.Certificate) == 0
+}
+
 // Pending reports whether a CSR is from a kubelet, or one that is starting, and has not been decided.
 // All others are left to their own approvers.
 func Pending(csr *certificatesv1.CertificateSigningRequest) bool {
-	if len(csr.Status.Conditions) > 0 || len(csr.Status.Certificate) > 0 {
+	if !Undecided(csr) {
 		return false
 	}
 	switch csr.Spec.SignerName {
