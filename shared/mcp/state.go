@@ -24,6 +24,14 @@ const (
 	Degraded Phase = "Degraded"
 )
 
+// Fix says what to do about a phase. It is empty where nothing is needed, or the state's Reason says so itself.
+func (p Phase) Fix() string {
+	if p != Degraded {
+		return ""
+	}
+	return "Correct or remove the MachineConfig or KubeletConfig at fault. For a node that is named, read the log of its machine-config-daemon"
+}
+
 const pausedReason = "work is pending until spec.paused is set to false"
 
 // degradedConditions are those that Degraded sums up, and it last, since it often has no message.

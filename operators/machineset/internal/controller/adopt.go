@@ -9,6 +9,8 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/nodeworks-operators/nodeworks/operators/machineset/pkg/health"
 )
 
 // adopt makes the set the controller of each matching orphan.
@@ -46,7 +48,7 @@ func (p *pass) adoptOne(ctx context.Context, orphan *machinev1.Machine) (*machin
 	case apierrors.IsConflict(err) || apierrors.IsNotFound(err):
 		return nil, errPlanAgain
 	default:
-		return nil, &scaleError{reason: reasonAdoptFailed, message: fmt.Sprintf(
+		return nil, &scaleError{reason: health.ReasonAdoptFailed, message: fmt.Sprintf(
 			"Machine %s matches the selector but cannot be adopted, so the set is not scaled: %v", orphan.Name, err)}
 	}
 }

@@ -11,15 +11,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 
+	"github.com/nodeworks-operators/nodeworks/operators/machineset/pkg/health"
 	"github.com/nodeworks-operators/nodeworks/operators/machineset/pkg/planner"
-)
-
-// Ours exist only while something is wrong, so that a healthy set looks as it does under stock,
-// and handing back leaves nothing that stock would never update.
-const (
-	conditionInvalidSpec    machinev1.ConditionType = "InvalidSpec"
-	conditionReplicaFailure machinev1.ConditionType = "ReplicaFailure"
-	conditionMachinesFailed machinev1.ConditionType = "MachinesFailed"
 )
 
 // conditionPaused is stock's. The migration controllers wait for it.
@@ -34,9 +27,9 @@ func (p *pass) wantedConditions() []machinev1.Condition {
 	if p.authority != planner.Unmigrated {
 		conditions.put(conditionPaused, pausedCondition(p.set.Status.AuthoritativeAPI, p.authority == planner.Paused))
 	}
-	conditions.put(conditionInvalidSpec, invalidSpecCondition(p.invalid))
-	conditions.put(conditionReplicaFailure, p.replicaFailureCondition())
-	conditions.put(conditionMachinesFailed, machinesFailedCondition(p.plan.Members))
+	conditions.put(health.ConditionInvalidSpec, invalidSpecCondition(p.invalid))
+	conditions.put(health.ConditionReplicaFailure, p.replicaFailureCondition())
+	conditions.put(health.ConditionMachinesFailed, machinesFailedCondition(p.plan.Members))
 	if len(conditions.list) == 0 {
 		return nil
 	}
@@ -58,7 +51,7 @@ func invalidSpecCondition(invalid error) *machinev1.Condition {
 	if invalid == nil {
 		return nil
 	}
-	return problem(string(machinev1.InvalidConfigurationMachineSetError), "No Machine is touched until this is fixed: "+invalid.Error())
+	return problem(health.ReasonInvalidConfiguration, "No Machine is touched until this is fixed: "+invalid.Error())
 }
 
 func (p *pass) replicaFailureCondition() *machinev1.Condition {
@@ -80,7 +73,7 @@ func machinesFailedCondition(members []*machinev1.Machine) *machinev1.Condition 
 		return nil
 	}
 	slices.Sort(failed)
-	return problem("MachinesFailed", fmt.Sprintf("%d of %d Machines failed. They count as replicas until you delete them: %s",
+	return problem(health.ReasonMachinesFailed, fmt.Sprintf("%d of %d Machines failed. They count as replicas until you delete them: %s",
 		len(failed), len(members), strings.Join(failed, ", ")))
 }
 

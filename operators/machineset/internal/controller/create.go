@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apiserver/pkg/storage/names"
 
+	"github.com/nodeworks-operators/nodeworks/operators/machineset/pkg/health"
 	"github.com/nodeworks-operators/nodeworks/operators/machineset/pkg/planner"
 )
 
@@ -91,7 +92,7 @@ func (p *pass) createOne(ctx context.Context, name string, dryRun bool) (*machin
 	}
 	if err != nil {
 		cause := strings.ReplaceAll(err.Error(), name, p.set.machinePrefix()+"*")
-		return nil, &scaleError{reason: reasonCreateFailed, message: "A Machine cannot be created: " + cause}
+		return nil, &scaleError{reason: health.ReasonCreateFailed, message: "A Machine cannot be created: " + cause}
 	}
 	if !p.isMember(machine) {
 		return machine, p.notSelected(machine, false)
@@ -120,7 +121,7 @@ func (p *pass) notSelected(machine *machinev1.Machine, despiteDryRun bool) *scal
 		resumes = "Dry runs do not show this, so scaling up resumes only when the set's spec changes."
 	}
 	return &scaleError{
-		reason:  reasonNotSelected,
+		reason:  health.ReasonNotSelected,
 		message: fmt.Sprintf("An admission webhook or policy %s. %s", problem, resumes),
 		final:   despiteDryRun,
 	}

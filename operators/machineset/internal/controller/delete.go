@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/nodeworks-operators/nodeworks/operators/machineset/pkg/health"
 	"github.com/nodeworks-operators/nodeworks/operators/machineset/pkg/planner"
 )
 
@@ -36,7 +37,7 @@ func (p *pass) delete(ctx context.Context) error {
 			return errPlanAgain
 		default:
 			outcomes[i].unconfirmed = !wasRefused(err)
-			return &scaleError{reason: reasonDeleteFailed, message: fmt.Sprintf("Machine %s cannot be deleted: %v", machine.Name, err)}
+			return &scaleError{reason: health.ReasonDeleteFailed, message: fmt.Sprintf("Machine %s cannot be deleted: %v", machine.Name, err)}
 		}
 	})
 

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
+	"github.com/nodeworks-operators/nodeworks/operators/machineset/pkg/health"
 	"github.com/nodeworks-operators/nodeworks/operators/machineset/pkg/planner"
 )
 
@@ -21,7 +22,7 @@ var (
 	eventAdopted     = machineEvent{corev1.EventTypeNormal, "MachinesAdopted", "Adopt", "Adopted Machines"}
 	eventCreated     = machineEvent{corev1.EventTypeNormal, "MachinesCreated", "Create", "Created Machines"}
 	eventDeleted     = machineEvent{corev1.EventTypeNormal, "MachinesDeleted", "Delete", "Deleted Machines"}
-	eventNotSelected = machineEvent{corev1.EventTypeWarning, reasonNotSelected, "Create", "New Machines are not in the set"}
+	eventNotSelected = machineEvent{corev1.EventTypeWarning, health.ReasonNotSelected, "Create", "New Machines are not in the set"}
 	eventEmptyMark   = machineEvent{corev1.EventTypeWarning, "EmptyDeleteMark", "Inspect", "Machines are not marked for deletion"}
 )
 

@@ -5,14 +5,6 @@ import (
 	"errors"
 )
 
-// The reasons of the ReplicaFailure condition.
-const (
-	reasonAdoptFailed  = "AdoptFailed"
-	reasonCreateFailed = "CreateFailed"
-	reasonDeleteFailed = "DeleteFailed"
-	reasonNotSelected  = "NewMachineNotSelected"
-)
-
 // scaleError is a failure that the set's status shows. Its message holds no random name, so it is the same on each retry.
 type scaleError struct {
 	reason, message string
