@@ -59,6 +59,9 @@ func (o options) release(name string, version semver.Version) error {
 	if err != nil || o.installs == "" {
 		return err
 	}
+	if err := operator.LabelVersion(o.version); err != nil {
+		return err
+	}
 	install, err := operator.Objects.AsYaml()
 	header := fmt.Sprintf("# To remove the operator and nothing that should outlive it:\n#   kubectl delete -f THIS_FILE -l app.kubernetes.io/name=%s-operator\n", name)
 	return errors.Join(err, os.WriteFile(filepath.Join(o.installs, b.Package()+".yaml"), append([]byte(header), install...), 0o644))

@@ -70,6 +70,7 @@ func TestPushedImagesAreNamedByDigestEverywhere(t *testing.T) {
 		g.Expect(err).NotTo(HaveOccurred())
 		g.Expect(string(content)).To(And(ContainSubstring("image: example.com:5000/team/numaresources@"+digest), Not(MatchRegexp(`localhost|:1\.2\.3`))), file)
 	}
+	g.Expect(os.ReadFile(filepath.Join(dir, "nodeworks-numaresources.yaml"))).To(ContainSubstring("app.kubernetes.io/version: 1.2.3"))
 }
 
 func TestAVersionThatOLMOrARegistryWouldRefuseIsNamed(t *testing.T) {

@@ -71,6 +71,21 @@ func Load(root, name string, image Image) (*Operator, error) {
 	return operator, operator.Objects.ApplyFilter(imagetag.LegacyFilter{ImageTag: replacement})
 }
 
+// LabelVersion records the version on the operator's Deployments, since an image that is named by its digest does not tell it.
+func (o *Operator) LabelVersion(version string) error {
+	for _, resource := range o.Objects.Resources() {
+		if resource.GetKind() != "Deployment" {
+			continue
+		}
+		labels := resource.GetLabels()
+		labels["app.kubernetes.io/version"] = version
+		if err := resource.SetLabels(labels); err != nil {
+			return fmt.Errorf("labelling Deployment %s: %w", resource.GetName(), err)
+		}
+	}
+	return nil
+}
+
 // OfKind decodes the operator's objects of one kind.
 func OfKind[T any](operator *Operator, kind string) ([]T, error) {
 	var all []T
