@@ -6,12 +6,14 @@ import (
 
 	"github.com/nodeworks-operators/nodeworks/shared/cli"
 	"github.com/nodeworks-operators/nodeworks/tools/kubectl-nodeworks/internal/plugin"
+	"github.com/nodeworks-operators/nodeworks/tools/kubectl-nodeworks/internal/status"
 )
 
 func main() {
 	root := cli.NewRoot("kubectl-nodeworks", "See and fix what the Nodeworks operators manage.")
 	root.Annotations = map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl nodeworks"}
 	root.CompletionOptions.DisableDefaultCmd = false
-	_ = plugin.NewEnv(root)
+	env := plugin.NewEnv(root)
+	root.AddCommand(status.NewCommand(env))
 	root.Main()
 }
