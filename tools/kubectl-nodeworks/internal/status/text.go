@@ -51,7 +51,7 @@ func writeFindings(text *plugin.Text, title string, colour plugin.Colour, findin
 		text.Linef("\n%s:", title)
 	}
 	for _, finding := range findings {
-		text.Linef("  %s: %s", finding.Object.String(), plugin.Painted{Colour: colour, Text: finding.Reason})
+		text.Linef("  %s: %s", finding.String(), plugin.Painted{Colour: colour, Text: finding.Reason})
 		if finding.Message != "" {
 			text.Linef("    %s", finding.Message)
 		}
