@@ -16,8 +16,8 @@ import (
 	"github.com/nodeworks-operators/nodeworks/shared/monitoring"
 )
 
+// The names of the operator's objects.
 const (
-	// SecondaryName and TakeoverName name the objects of the two modes.
 	SecondaryName = scheduler.SecondaryName
 	TakeoverName  = scheduler.TakeoverName
 	// SecondaryLeaseNamespace holds the Lease of mode Secondary. User system:kube-scheduler may renew
