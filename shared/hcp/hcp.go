@@ -14,6 +14,7 @@ import (
 
 	hyperv1 "github.com/openshift/hypershift/api/hypershift/v1beta1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -89,6 +90,23 @@ func Replicas(plane *hyperv1.HostedControlPlane) int32 {
 // HyperShift trims no spaces in this list, so "a, b" does not name b.
 func ScaledDown(plane *hyperv1.HostedControlPlane, component string) bool {
 	return slices.Contains(strings.Split(plane.Annotations[DebugDeploymentsAnnotation], ","), component)
+}
+
+// SetScaledDown adds a component to the DebugDeploymentsAnnotation of a HostedCluster or HCP, or removes it, and keeps the others.
+func SetScaledDown(object metav1.Object, component string, down bool) {
+	annotations := object.GetAnnotations()
+	names := strings.FieldsFunc(annotations[DebugDeploymentsAnnotation], func(r rune) bool { return r == ',' })
+	if slices.Contains(names, component) == down {
+		return
+	}
+	if names = slices.DeleteFunc(names, func(name string) bool { return name == component }); down {
+		names = append(names, component)
+	}
+	annotations = labels.Merge(annotations, labels.Set{DebugDeploymentsAnnotation: strings.Join(names, ",")})
+	if len(names) == 0 {
+		delete(annotations, DebugDeploymentsAnnotation)
+	}
+	object.SetAnnotations(annotations)
 }
 
 // ProfilingDisabled reports whether the HCP turns off a component's profiling endpoints.

@@ -14,6 +14,14 @@ import (
 	"sigs.k8s.io/structured-merge-diff/v6/value"
 )
 
+// Adopted reports whether fieldManager has applied an object with Adopt(previousManagers...), and none of those has written it since.
+func Adopted(object metav1.Object, fieldManager string, previousManagers ...string) bool {
+	entries, opts := object.GetManagedFields(), options{previousManagers: previousManagers}
+	applied := func(entry metav1.ManagedFieldsEntry) bool { return isAppliedBy(entry, fieldManager) }
+	inherited := func(entry metav1.ManagedFieldsEntry) bool { return opts.isPrevious(entry) && !applied(entry) }
+	return slices.ContainsFunc(entries, applied) && !slices.ContainsFunc(entries, inherited)
+}
+
 func (o options) isPrevious(entry metav1.ManagedFieldsEntry) bool {
 	return entry.Subresource == "" && slices.Contains(o.previousManagers, entry.Manager)
 }

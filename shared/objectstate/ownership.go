@@ -60,7 +60,11 @@ func kindOf(owner *metav1.OwnerReference) schema.GroupKind {
 }
 
 func (a *Applier) isOurs(entry metav1.ManagedFieldsEntry) bool {
-	return entry.Manager == a.config.FieldManager && entry.Operation == metav1.ManagedFieldsOperationApply && entry.Subresource == ""
+	return isAppliedBy(entry, a.config.FieldManager)
+}
+
+func isAppliedBy(entry metav1.ManagedFieldsEntry, manager string) bool {
+	return entry.Manager == manager && entry.Operation == metav1.ManagedFieldsOperationApply && entry.Subresource == ""
 }
 
 func (a *Applier) isAnothers(entry metav1.ManagedFieldsEntry) bool {
