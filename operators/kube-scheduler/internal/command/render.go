@@ -13,6 +13,7 @@ import (
 
 	"github.com/nodeworks-operators/nodeworks/operators/kube-scheduler/api/v1alpha1"
 	"github.com/nodeworks-operators/nodeworks/operators/kube-scheduler/internal/hosted"
+	"github.com/nodeworks-operators/nodeworks/operators/kube-scheduler/pkg/modes"
 	"github.com/nodeworks-operators/nodeworks/shared/operator/render"
 )
 
@@ -40,7 +41,7 @@ func renderAll(ctx context.Context, cluster client.Reader, warnings io.Writer) (
 	if err := cluster.List(ctx, &list); err != nil {
 		return nil, err
 	}
-	owners := hosted.InOrder(list.Items)
+	owners := modes.InOrder(list.Items)
 	if len(owners) == 0 {
 		return nil, render.Missing("HostedScheduler")
 	}

@@ -2,11 +2,10 @@
 package command
 
 import (
-	"time"
-
 	"github.com/spf13/cobra"
 
 	"github.com/nodeworks-operators/nodeworks/operators/kube-scheduler/internal/controller"
+	"github.com/nodeworks-operators/nodeworks/operators/kube-scheduler/pkg/modes"
 	"github.com/nodeworks-operators/nodeworks/shared/cli"
 	"github.com/nodeworks-operators/nodeworks/shared/operator"
 )
@@ -18,7 +17,7 @@ func New() *cli.Root {
 	flags.AddTo(root.Flags())
 	var options controller.Options
 	root.Flags().StringVar(&options.Namespace, "namespace", "", "Serve only the hosted control plane in this namespace. Default: all.")
-	root.Flags().DurationVar(&options.HandBackDelay, "hand-back-delay", time.Minute,
+	root.Flags().DurationVar(&options.HandBackDelay, "hand-back-delay", modes.HandBackDelay,
 		"How long HyperShift's scheduler must stay ready after a Takeover before ours is removed.")
 
 	root.RunE = func(cmd *cobra.Command, _ []string) error {

@@ -6,13 +6,12 @@ import (
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
-	corev1 "k8s.io/api/core/v1"
-	policyv1 "k8s.io/api/policy/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodeworks-operators/nodeworks/operators/kube-scheduler/api/v1alpha1"
 	"github.com/nodeworks-operators/nodeworks/operators/kube-scheduler/internal/hosted"
+	"github.com/nodeworks-operators/nodeworks/operators/kube-scheduler/pkg/modes"
 	"github.com/nodeworks-operators/nodeworks/shared/hcp"
 	"github.com/nodeworks-operators/nodeworks/shared/monitoring"
 	"github.com/nodeworks-operators/nodeworks/shared/objectstate"
@@ -37,11 +36,11 @@ func (p *pass) deploy(ctx context.Context, spec v1alpha1.HostedSchedulerSpec) (d
 			return deployed, p.explain(object, err)
 		}
 		if deployment, ok := result.Object.(*appsv1.Deployment); ok {
-			deployed, p.deployments[hosted.ModeOf(spec)] = rendered, deployment
+			deployed, p.deployments[modes.ModeOf(spec)] = rendered, deployment
 		}
 	}
 	if rendered.Monitor == nil {
-		err = p.remove(ctx, hosted.ModeOf(spec), &monitoring.ServiceMonitor{})
+		err = p.remove(ctx, modes.ModeOf(spec), &monitoring.ServiceMonitor{})
 	}
 	return deployed, err
 }
@@ -68,10 +67,11 @@ func (p *pass) undeploy(ctx context.Context, mode v1alpha1.Mode) error {
 		}
 		delete(p.deployments, mode)
 	}
-	return errors.Join(
-		p.remove(ctx, mode, &corev1.ConfigMap{}), p.remove(ctx, mode, &policyv1.PodDisruptionBudget{}),
-		p.remove(ctx, mode, &corev1.Service{}), p.remove(ctx, mode, &monitoring.ServiceMonitor{}),
-	)
+	var errs []error
+	for _, kind := range modes.Companions() {
+		errs = append(errs, p.remove(ctx, mode, kind))
+	}
+	return errors.Join(errs...)
 }
 
 // remove deletes a mode's object of one kind, if it exists and is ours.
@@ -80,7 +80,7 @@ func (p *pass) remove(ctx context.Context, mode v1alpha1.Mode, object client.Obj
 		return nil
 	}
 	object.SetNamespace(p.namespace)
-	object.SetName(hosted.Name(mode))
+	object.SetName(modes.Name(mode))
 	if _, err := p.applier.Delete(ctx, object, p.applyOptions()...); !objectstate.IsForeign(err) {
 		return err
 	}

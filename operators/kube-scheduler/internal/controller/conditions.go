@@ -12,6 +12,7 @@ import (
 
 	"github.com/nodeworks-operators/nodeworks/operators/kube-scheduler/api/v1alpha1"
 	"github.com/nodeworks-operators/nodeworks/operators/kube-scheduler/internal/hosted"
+	"github.com/nodeworks-operators/nodeworks/operators/kube-scheduler/pkg/modes"
 )
 
 // maxMessage is the API's limit for an event's note, which conditions' messages also become.
@@ -74,7 +75,7 @@ func summarize(applied, available, handingOver metav1.Condition, deployment *app
 
 func rolledOut(deployment *appsv1.Deployment) bool {
 	want, status := ptr.Deref(deployment.Spec.Replicas, 1), deployment.Status
-	return hasReadyPods(deployment) && status.Replicas == want && status.UpdatedReplicas == want && status.ReadyReplicas == want
+	return modes.HasReadyPods(deployment) && status.Replicas == want && status.UpdatedReplicas == want && status.ReadyReplicas == want
 }
 
 // rolloutFailure returns the Deployment controller's words for a rollout that it cannot finish.

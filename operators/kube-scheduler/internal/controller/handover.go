@@ -6,12 +6,11 @@ import (
 	"slices"
 	"time"
 
-	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/utils/ptr"
 
 	"github.com/nodeworks-operators/nodeworks/operators/kube-scheduler/api/v1alpha1"
 	"github.com/nodeworks-operators/nodeworks/operators/kube-scheduler/internal/hosted"
+	"github.com/nodeworks-operators/nodeworks/operators/kube-scheduler/pkg/modes"
 	"github.com/nodeworks-operators/nodeworks/operators/kube-scheduler/pkg/scheduler"
 	"github.com/nodeworks-operators/nodeworks/shared/hcp"
 )
@@ -25,8 +24,8 @@ type handBack struct {
 
 // retireOtherModes removes the scheduler of the mode not asked for, but only once others serve all that it does.
 func (p *pass) retireOtherModes(ctx context.Context) error {
-	if p.owner != nil && hosted.ModeOf(p.owner.Spec) == v1alpha1.Takeover {
-		return p.retire(ctx, v1alpha1.Secondary, p.stockIsOff() && p.ownerIsServed())
+	if p.owner != nil && modes.ModeOf(p.owner.Spec) == v1alpha1.Takeover {
+		return p.retire(ctx, v1alpha1.Secondary, modes.StockIsOff(p.inputs.Stock) && p.ownerIsServed())
 	}
 	// A Secondary without its HostedScheduler is the garbage collector's.
 	settled := p.deployments[v1alpha1.Takeover] != nil && p.stockHasSettled()
@@ -52,7 +51,7 @@ func (p *pass) retire(ctx context.Context, mode v1alpha1.Mode, replaced bool) er
 // specForNow returns the owner's spec, less the names that a Takeover must leave to the Secondary until that is gone.
 func (p *pass) specForNow() v1alpha1.HostedSchedulerSpec {
 	spec := *p.owner.Spec.DeepCopy()
-	if hosted.ModeOf(spec) == v1alpha1.Takeover {
+	if modes.ModeOf(spec) == v1alpha1.Takeover {
 		served := p.secondaryProfiles()
 		spec.Profiles = slices.DeleteFunc(spec.Profiles, func(profile v1alpha1.Profile) bool { return hasProfile(served, profile.Name) })
 	}
@@ -80,29 +79,14 @@ func (p *pass) ownerIsServed() bool {
 	if p.applied == nil {
 		return false
 	}
-	deployment := p.deployments[hosted.ModeOf(p.owner.Spec)]
-	return hasReadyPods(deployment) && deployment.Status.UpdatedReplicas == deployment.Status.Replicas
-}
-
-func hasReadyPods(deployment *appsv1.Deployment) bool {
-	return deployment != nil && deployment.Status.ObservedGeneration >= deployment.Generation &&
-		ptr.Deref(deployment.Spec.Replicas, 1) > 0 && deployment.Status.ReadyReplicas > 0
-}
-
-func (p *pass) stockIsOff() bool {
-	stock := p.inputs.Stock
-	return stock != nil && ptr.Deref(stock.Spec.Replicas, 1) == 0 && stock.Status.Replicas == 0
-}
-
-// stockIsOn does not count pods that HyperShift has been told to stop.
-func (p *pass) stockIsOn() bool {
-	return hasReadyPods(p.inputs.Stock) && p.inputs.Stock.DeletionTimestamp == nil && !hcp.ScaledDown(p.inputs.ControlPlane, scheduler.ComponentName)
+	deployment := p.deployments[modes.ModeOf(p.owner.Spec)]
+	return modes.HasReadyPods(deployment) && deployment.Status.UpdatedReplicas == deployment.Status.Replicas
 }
 
 // stockHasSettled reports whether HyperShift's scheduler has stayed ready for the hand-back delay.
 // It has no readiness probe, so even one that crashes on every start is ready for a moment each time.
 func (p *pass) stockHasSettled() bool {
-	if !p.stockIsOn() {
+	if !modes.StockIsOn(p.inputs.Stock, p.inputs.ControlPlane) {
 		return false
 	}
 	if p.handBack.stockReadySince = p.recallHandBack().stockReadySince; p.handBack.stockReadySince.IsZero() {
@@ -138,10 +122,10 @@ func (p *pass) rememberHandBack() {
 
 // handover says what a change of mode is waiting for. The reason is empty if none is under way.
 func (p *pass) handover() (reason, message string) {
-	takingOver := p.owner != nil && hosted.ModeOf(p.owner.Spec) == v1alpha1.Takeover
+	takingOver := p.owner != nil && modes.ModeOf(p.owner.Spec) == v1alpha1.Takeover
 	switch {
 	case p.inputs == nil:
-	case takingOver && !p.stockIsOff():
+	case takingOver && !modes.StockIsOff(p.inputs.Stock):
 		return v1alpha1.ReasonWaitingForScaleDown, p.scaleDownAdvice()
 	case takingOver && p.deployments[v1alpha1.Secondary] != nil:
 		return v1alpha1.ReasonWaitingForPods, stillRuns(v1alpha1.Secondary, hosted.TakeoverName+" is ready")
@@ -149,7 +133,7 @@ func (p *pass) handover() (reason, message string) {
 	case hcp.ScaledDown(p.inputs.ControlPlane, scheduler.ComponentName):
 		return v1alpha1.ReasonWaitingForHyperShift, stillRuns(v1alpha1.Takeover, "HyperShift's scheduler is back") +
 			fmt.Sprintf("; remove %s from %s", scheduler.ComponentName, hosted.ScaleDownSwitch(p.inputs.ControlPlane))
-	case p.stockIsOn() && p.owner != nil && !p.ownerIsServed():
+	case modes.StockIsOn(p.inputs.Stock, p.inputs.ControlPlane) && p.owner != nil && !p.ownerIsServed():
 		return v1alpha1.ReasonWaitingForPods, stillRuns(v1alpha1.Takeover, hosted.SecondaryName+" is ready")
 	default:
 		return v1alpha1.ReasonWaitingForHyperShift, stillRuns(v1alpha1.Takeover,
@@ -159,7 +143,7 @@ func (p *pass) handover() (reason, message string) {
 }
 
 func stillRuns(mode v1alpha1.Mode, until string) string {
-	return fmt.Sprintf("Deployment %s keeps scheduling until %s", hosted.Name(mode), until)
+	return fmt.Sprintf("Deployment %s keeps scheduling until %s", modes.Name(mode), until)
 }
 
 func (p *pass) scaleDownAdvice() string {

@@ -14,6 +14,7 @@ import (
 
 	"github.com/nodeworks-operators/nodeworks/operators/kube-scheduler/api/v1alpha1"
 	"github.com/nodeworks-operators/nodeworks/operators/kube-scheduler/internal/hosted"
+	"github.com/nodeworks-operators/nodeworks/operators/kube-scheduler/pkg/modes"
 	"github.com/nodeworks-operators/nodeworks/shared/hcp"
 	"github.com/nodeworks-operators/nodeworks/shared/objectstate"
 	"github.com/nodeworks-operators/nodeworks/shared/operator/optional"
@@ -78,24 +79,19 @@ func (p *pass) readOurs(ctx context.Context) error {
 	if err := p.cache.List(ctx, &list, client.InNamespace(p.namespace)); err != nil {
 		return fmt.Errorf("listing HostedSchedulers: %w", err)
 	}
-	if all := hosted.InOrder(list.Items); len(all) > 0 {
+	if all := modes.InOrder(list.Items); len(all) > 0 {
 		p.owner, p.duplicates = &all[0], all[1:]
 	}
 	for _, mode := range []v1alpha1.Mode{v1alpha1.Secondary, v1alpha1.Takeover} {
-		deployment, err := hosted.Find[appsv1.Deployment](ctx, p.cache, p.namespace, hosted.Name(mode))
+		deployment, err := hosted.Find[appsv1.Deployment](ctx, p.cache, p.namespace, modes.Name(mode))
 		if err != nil {
 			return err
 		}
-		if isOurs(deployment) && deployment.DeletionTimestamp == nil {
+		if deployment != nil && modes.IsOurs(deployment) && deployment.DeletionTimestamp == nil {
 			p.deployments[mode] = deployment
 		}
 	}
 	return nil
-}
-
-// isOurs takes either mark, so that losing one does not make a running scheduler look absent.
-func isOurs(deployment *appsv1.Deployment) bool {
-	return deployment != nil && (deployment.Labels[hosted.ManagedByLabel] == hosted.ManagedBy || deployment.Annotations[hosted.SpecAnnotation] != "")
 }
 
 // readInputs returns a RefusalError if nothing in the namespace may be written.

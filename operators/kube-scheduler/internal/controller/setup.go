@@ -23,6 +23,7 @@ import (
 
 	"github.com/nodeworks-operators/nodeworks/operators/kube-scheduler/api/v1alpha1"
 	"github.com/nodeworks-operators/nodeworks/operators/kube-scheduler/internal/hosted"
+	"github.com/nodeworks-operators/nodeworks/operators/kube-scheduler/pkg/modes"
 	"github.com/nodeworks-operators/nodeworks/operators/kube-scheduler/pkg/scheduler"
 	"github.com/nodeworks-operators/nodeworks/shared/monitoring"
 	"github.com/nodeworks-operators/nodeworks/shared/objectstate"
@@ -32,7 +33,7 @@ import (
 )
 
 // Name is the operator's name as a field manager, a source of events and the holder of its Lease.
-const Name = hosted.ManagedBy
+const Name = modes.ManagedBy
 
 // workers is enough that one slow request delays no other cluster.
 const workers = 8
@@ -120,7 +121,7 @@ func (r *reconciler) watchOptional(mgr manager.Manager, watches *builder.Builder
 	}
 	r.monitors, err = optional.New(mgr, &monitoring.ServiceMonitor{}, optional.Config{
 		Resource: "servicemonitors",
-		Cache:    cache.ByObject{Namespaces: options.namespaces(), Label: labels.SelectorFromSet(labels.Set{hosted.ManagedByLabel: hosted.ManagedBy})},
+		Cache:    cache.ByObject{Namespaces: options.namespaces(), Label: labels.SelectorFromSet(labels.Set{modes.ManagedByLabel: modes.ManagedBy})},
 	})
 	if err != nil {
 		return err

@@ -16,6 +16,7 @@ import (
 
 	"github.com/nodeworks-operators/nodeworks/operators/kube-scheduler/api/v1alpha1"
 	"github.com/nodeworks-operators/nodeworks/operators/kube-scheduler/internal/hosted"
+	"github.com/nodeworks-operators/nodeworks/operators/kube-scheduler/pkg/modes"
 )
 
 // report writes each HostedScheduler's status, once, and the metrics.
@@ -24,7 +25,7 @@ func (p *pass) report(ctx context.Context, deployErr, retireErr error) error {
 	var conditions []metav1.Condition
 	if p.owner != nil {
 		status := p.owner.Status.DeepCopy()
-		mode := hosted.ModeOf(p.owner.Spec)
+		mode := modes.ModeOf(p.owner.Spec)
 		if p.applied != nil {
 			status.Mode, status.Image, status.Profiles, status.IgnoredInputs = mode, p.applied.Image, p.applied.Profiles, p.applied.Ignored
 		}

@@ -9,14 +9,15 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/nodeworks-operators/nodeworks/operators/kube-scheduler/api/v1alpha1"
+	"github.com/nodeworks-operators/nodeworks/operators/kube-scheduler/pkg/modes"
 	"github.com/nodeworks-operators/nodeworks/operators/kube-scheduler/pkg/scheduler"
 	"github.com/nodeworks-operators/nodeworks/shared/monitoring"
 )
 
 // objectMeta uses neither app=kube-scheduler nor HyperShift's managed-by label: HyperShift acts on both.
 func objectMeta(namespace string, mode v1alpha1.Mode, owner scheduler.OwnerRef) metav1.ObjectMeta {
-	meta := metav1.ObjectMeta{Namespace: namespace, Name: Name(mode), Labels: selector(Name(mode))}
-	meta.Labels[ManagedByLabel] = ManagedBy
+	meta := metav1.ObjectMeta{Namespace: namespace, Name: modes.Name(mode), Labels: selector(modes.Name(mode))}
+	meta.Labels[modes.ManagedByLabel] = modes.ManagedBy
 	owner.ApplyTo(&meta)
 	return meta
 }

@@ -99,13 +99,3 @@ func Find[T any, P interface {
 	}
 	return object, nil
 }
-
-// InOrder returns the HostedSchedulers that are not being deleted, oldest first. The first of a
-// namespace is served: the scheduler's user has the right to only one Lease beside HyperShift's.
-func InOrder(all []v1alpha1.HostedScheduler) []v1alpha1.HostedScheduler {
-	all = slices.DeleteFunc(all, func(one v1alpha1.HostedScheduler) bool { return one.DeletionTimestamp != nil })
-	slices.SortFunc(all, func(a, b v1alpha1.HostedScheduler) int {
-		return cmp.Or(a.CreationTimestamp.Compare(b.CreationTimestamp.Time), cmp.Compare(a.Name, b.Name))
-	})
-	return all
-}

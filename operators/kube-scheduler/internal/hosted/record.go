@@ -9,14 +9,12 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/nodeworks-operators/nodeworks/operators/kube-scheduler/api/v1alpha1"
+	"github.com/nodeworks-operators/nodeworks/operators/kube-scheduler/pkg/modes"
 	"github.com/nodeworks-operators/nodeworks/operators/kube-scheduler/pkg/scheduler"
 	"github.com/nodeworks-operators/nodeworks/shared/hcp"
 )
 
 const (
-	// SpecAnnotation holds the spec that a Deployment was rendered from. A scheduler that outlives its
-	// spec is rendered from this, and so goes on following upgrades and rotated certificates.
-	SpecAnnotation = "scheduler.nodeworks.io/spec"
 	// DescriptionAnnotation tells whoever finds a Takeover Deployment, perhaps with the operator long
 	// removed, how to be rid of it.
 	DescriptionAnnotation = "kubernetes.io/description"
@@ -27,7 +25,7 @@ func record(deployment *appsv1.Deployment, spec v1alpha1.HostedSchedulerSpec, pl
 	if err != nil {
 		return fmt.Errorf("encoding the spec: %w", err)
 	}
-	metav1.SetMetaDataAnnotation(&deployment.ObjectMeta, SpecAnnotation, string(encoded))
+	metav1.SetMetaDataAnnotation(&deployment.ObjectMeta, modes.SpecAnnotation, string(encoded))
 	if spec.Mode == v1alpha1.Takeover {
 		metav1.SetMetaDataAnnotation(&deployment.ObjectMeta, DescriptionAnnotation, fmt.Sprintf(
 			"This is the hosted cluster's default scheduler. Before deleting it, remove %s from %s and wait for Deployment %s to have ready pods.",
@@ -38,9 +36,9 @@ func record(deployment *appsv1.Deployment, spec v1alpha1.HostedSchedulerSpec, pl
 
 // RecordedSpec returns the spec that a Deployment was rendered from, or a RefusalError.
 func RecordedSpec(deployment *appsv1.Deployment) (v1alpha1.HostedSchedulerSpec, error) {
-	var spec v1alpha1.HostedSchedulerSpec
-	if err := json.Unmarshal([]byte(deployment.Annotations[SpecAnnotation]), &spec); err != nil || Name(spec.Mode) != deployment.Name {
-		return spec, Refuse(v1alpha1.ReasonInvalidInput, "Deployment %s is left as it is: its annotation %s was changed", deployment.Name, SpecAnnotation)
+	spec, intact := modes.RecordedSpec(deployment)
+	if !intact {
+		return spec, Refuse(v1alpha1.ReasonInvalidInput, "Deployment %s is left as it is: its annotation %s was changed", deployment.Name, modes.SpecAnnotation)
 	}
 	return spec, nil
 }

@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodeworks-operators/nodeworks/operators/kube-scheduler/api/v1alpha1"
+	"github.com/nodeworks-operators/nodeworks/operators/kube-scheduler/pkg/modes"
 	"github.com/nodeworks-operators/nodeworks/operators/kube-scheduler/pkg/scheduler"
 	"github.com/nodeworks-operators/nodeworks/shared/monitoring"
 )
@@ -23,24 +24,7 @@ const (
 	// SecondaryLeaseNamespace holds the Lease of mode Secondary. User system:kube-scheduler may renew
 	// only Leases named kube-scheduler, so the namespace is what sets ours apart; HyperShift creates it.
 	SecondaryLeaseNamespace = "openshift-kube-scheduler"
-
-	// ManagedByLabel and ManagedBy mark every object of the operator.
-	ManagedByLabel = "app.kubernetes.io/managed-by"
-	ManagedBy      = scheduler.OperatorName
 )
-
-// ModeOf returns the mode that a spec asks for.
-func ModeOf(spec v1alpha1.HostedSchedulerSpec) v1alpha1.Mode {
-	return cmp.Or(spec.Mode, v1alpha1.Secondary)
-}
-
-// Name returns the name of a mode's objects.
-func Name(mode v1alpha1.Mode) string {
-	if mode == v1alpha1.Takeover {
-		return TakeoverName
-	}
-	return SecondaryName
-}
 
 // Scheduler is the objects of one mode, and what the status says of them.
 type Scheduler struct {
@@ -72,7 +56,7 @@ func Render(in *Inputs, spec v1alpha1.HostedSchedulerSpec, owner *v1alpha1.Hoste
 	if err := spec.Validate(); err != nil {
 		return nil, Refuse(v1alpha1.ReasonInvalidInput, "HostedScheduler: %v", err)
 	}
-	spec.Mode = ModeOf(spec)
+	spec.Mode = modes.ModeOf(spec)
 	found, err := in.release()
 	if err != nil {
 		return nil, err
@@ -124,7 +108,7 @@ func Render(in *Inputs, spec v1alpha1.HostedSchedulerSpec, owner *v1alpha1.Hoste
 
 // params reads the HCP, then lays the release and the spec over it.
 func (in *Inputs) params(found release, spec v1alpha1.HostedSchedulerSpec) (*scheduler.KubeSchedulerParams, error) {
-	params, err := scheduler.NewKubeSchedulerParams(in.ControlPlane, found.images, false, Name(spec.Mode))
+	params, err := scheduler.NewKubeSchedulerParams(in.ControlPlane, found.images, false, modes.Name(spec.Mode))
 	if err != nil {
 		return nil, Refuse(v1alpha1.ReasonInvalidInput, "HostedControlPlane %s: %v", in.ControlPlane.Name, err)
 	}

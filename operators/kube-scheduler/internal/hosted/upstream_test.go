@@ -16,6 +16,7 @@ import (
 
 	"github.com/nodeworks-operators/nodeworks/operators/kube-scheduler/api/v1alpha1"
 	"github.com/nodeworks-operators/nodeworks/operators/kube-scheduler/internal/hosted"
+	"github.com/nodeworks-operators/nodeworks/operators/kube-scheduler/pkg/modes"
 	"github.com/nodeworks-operators/nodeworks/operators/kube-scheduler/pkg/scheduler"
 	"github.com/nodeworks-operators/nodeworks/operators/kube-scheduler/sim"
 	"github.com/nodeworks-operators/nodeworks/shared/testenv"
@@ -68,7 +69,7 @@ func TestDeploymentDiffersFromHyperShiftsOnlyAsIntended(t *testing.T) {
 	// Our own name, and none of the marks that HyperShift acts on.
 	const name = "nodeworks-default-scheduler"
 	want.TypeMeta, want.ResourceVersion, want.Name, pod.Volumes[0].ConfigMap.Name = metav1.TypeMeta{}, "", name, name
-	want.Labels = map[string]string{"app": name, hosted.ManagedByLabel: hosted.ManagedBy}
+	want.Labels = map[string]string{"app": name, modes.ManagedByLabel: modes.ManagedBy}
 	want.Spec.Selector.MatchLabels["app"], template.Labels["app"], template.Labels[hyperv1.ControlPlaneComponentLabel] = name, name, name
 	for _, term := range pod.Affinity.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution {
 		term.LabelSelector.MatchLabels = template.Labels
@@ -77,7 +78,7 @@ func TestDeploymentDiffersFromHyperShiftsOnlyAsIntended(t *testing.T) {
 	// Our own hash, and what the way back from Takeover needs.
 	delete(template.Annotations, "component.hypershift.openshift.io/config-hash")
 	template.Annotations[scheduler.ConfigHashAnnotation] = ours.Spec.Template.Annotations[scheduler.ConfigHashAnnotation]
-	want.Annotations = map[string]string{hosted.SpecAnnotation: `{"mode":"Takeover"}`, hosted.DescriptionAnnotation: ours.Annotations[hosted.DescriptionAnnotation]}
+	want.Annotations = map[string]string{modes.SpecAnnotation: `{"mode":"Takeover"}`, hosted.DescriptionAnnotation: ours.Annotations[hosted.DescriptionAnnotation]}
 
 	// A rollout that finishes on two zones, and a readiness probe.
 	want.Spec.Strategy.RollingUpdate = &appsv1.RollingUpdateDeployment{MaxSurge: new(intstr.FromInt32(0)), MaxUnavailable: new(intstr.FromInt32(1))}
