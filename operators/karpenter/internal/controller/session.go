@@ -117,7 +117,7 @@ func (s *session) connectGuest(ctx context.Context) (err error) {
 	config := s.options.Guest
 	if config == nil {
 		if config, err = guestConfig(s.kubeconfig, s.namespace); err != nil {
-			return fmt.Errorf("key %s of Secret %s: %w", hosted.KubeconfigKey, guestKubeconfigSecret, err)
+			return fmt.Errorf("key %s of Secret %s: %w", hosted.KubeconfigKey, karpenter.GuestKubeconfigSecret, err)
 		}
 	}
 	s.guest, err = cluster.New(config, func(options *cluster.Options) {

@@ -90,7 +90,7 @@ func supervisorCache(options Options) cache.Options {
 	podLabels, podFields := karpenter.StockPods()
 	settings.ByObject = map[client.Object]cache.ByObject{
 		&appsv1.Deployment{}: {Field: named(Name)},
-		&corev1.Secret{}:     {Field: named(guestKubeconfigSecret)},
+		&corev1.Secret{}:     {Field: named(karpenter.GuestKubeconfigSecret)},
 		&corev1.Pod{}:        {Label: podLabels, Field: podFields},
 	}
 	return settings

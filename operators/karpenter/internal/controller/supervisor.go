@@ -23,9 +23,6 @@ import (
 	"github.com/nodeworks-operators/nodeworks/shared/hcp"
 )
 
-// guestKubeconfigSecret holds the identity that the admission policy lets write EC2NodeClasses.
-const guestKubeconfigSecret = "hcco-kubeconfig"
-
 // assignment is what a session is built from. When any of it changes, a new session takes over.
 type assignment struct {
 	namespace, infraID string
@@ -113,8 +110,8 @@ func (s *supervisor) assignment(ctx context.Context, namespace string) (*assignm
 		return nil, err
 	}
 	var secret corev1.Secret
-	if err := s.cache.Get(ctx, client.ObjectKey{Namespace: namespace, Name: guestKubeconfigSecret}, &secret); err != nil {
-		log.FromContext(ctx).Info("Waiting for the hosted cluster's kubeconfig", "controlPlane", namespace, "secret", guestKubeconfigSecret)
+	if err := s.cache.Get(ctx, client.ObjectKey{Namespace: namespace, Name: karpenter.GuestKubeconfigSecret}, &secret); err != nil {
+		log.FromContext(ctx).Info("Waiting for the hosted cluster's kubeconfig", "controlPlane", namespace, "secret", karpenter.GuestKubeconfigSecret)
 		return nil, client.IgnoreNotFound(err)
 	}
 	wanted.kubeconfig = string(secret.Data[hosted.KubeconfigKey])

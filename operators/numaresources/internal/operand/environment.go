@@ -10,12 +10,12 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/version"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	numav1 "github.com/nodeworks-operators/nodeworks/operators/numaresources/api/v1"
 	"github.com/nodeworks-operators/nodeworks/operators/numaresources/pkg/platform"
+	"github.com/nodeworks-operators/nodeworks/operators/numaresources/pkg/presence"
 )
 
 // Environment is the cluster as a planner sees it, and what the operator was told about it.
@@ -59,7 +59,7 @@ type Home struct {
 
 // FindNamespace returns the namespace where the workloads are, whoever started them, or else where they should go.
 func (e Environment) FindNamespace(ctx context.Context, home Home) (string, error) {
-	workloads, err := Controlled(ctx, e.Cluster, home.Owner, home.Workloads)
+	workloads, err := presence.Controlled(ctx, e.Cluster, home.Owner, home.Workloads)
 	if err != nil {
 		return "", err
 	}
@@ -92,21 +92,6 @@ func namespacesIn(related []numav1.RelatedObject) []string {
 		}
 	}
 	return names
-}
-
-// Controlled returns the objects of a list's kind that owner controls, in any namespace.
-func Controlled(ctx context.Context, cluster client.Reader, owner client.Object, list client.ObjectList) ([]client.Object, error) {
-	if err := cluster.List(ctx, list); err != nil {
-		return nil, fmt.Errorf("listing the objects of %s: %w", owner.GetName(), err)
-	}
-	var controlled []client.Object
-	err := meta.EachListItem(list, func(item runtime.Object) error {
-		if object, ok := item.(client.Object); ok && metav1.IsControlledBy(object, owner) {
-			controlled = append(controlled, object)
-		}
-		return nil
-	})
-	return controlled, err
 }
 
 // Own makes a resource of the given kind the controller of each object.

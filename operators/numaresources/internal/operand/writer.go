@@ -15,14 +15,13 @@ import (
 
 	numav1 "github.com/nodeworks-operators/nodeworks/operators/numaresources/api/v1"
 	"github.com/nodeworks-operators/nodeworks/operators/numaresources/internal/condition"
+	"github.com/nodeworks-operators/nodeworks/operators/numaresources/pkg/presence"
 	"github.com/nodeworks-operators/nodeworks/shared/objectstate"
 )
 
 const (
 	// FieldManager names this operator in managedFields and events.
-	FieldManager = "nodeworks-numaresources"
-	// StockFieldManager is the name that the API server derives from the stock operator's binary.
-	StockFieldManager = "numaresources-operator"
+	FieldManager = presence.FieldManager
 
 	maxEventNote = 1024
 )
@@ -36,7 +35,7 @@ type Writer struct {
 
 // Options returns the options of every write for owner, followed by more.
 func Options(owner client.Object, more ...objectstate.Option) []objectstate.Option {
-	return append([]objectstate.Option{objectstate.EventsOn(owner), objectstate.Adopt(StockFieldManager)}, more...)
+	return append([]objectstate.Option{objectstate.EventsOn(owner), objectstate.Adopt(presence.StockFieldManager)}, more...)
 }
 
 // ApplyAll applies objects in order, and stops at the first that fails, since later ones depend on it.

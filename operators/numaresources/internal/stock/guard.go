@@ -87,19 +87,13 @@ func (g *Guard) StandBy(ctx context.Context, stock *presence.Sign, name string, 
 	if numav1.PauseReconciliation.In(owner.GetAnnotations()) {
 		return nil
 	}
-	controlled, err := operand.Controlled(ctx, g.Cluster, owner, workloads)
+	controlled, err := presence.Controlled(ctx, g.Cluster, owner, workloads)
 	if err != nil {
 		return err
 	}
-	replaced := map[string]bool{}
-	for _, workload := range controlled {
-		replaced[workload.GetName()] = replaced[workload.GetName()] || workload.GetNamespace() == stock.Namespace
-	}
-	for _, workload := range controlled {
-		if replaced[workload.GetName()] && workload.GetNamespace() != stock.Namespace {
-			if _, err := g.Writer.Objects.Delete(ctx, workload, objectstate.EventsOn(owner)); err != nil {
-				return err
-			}
+	for _, workload := range presence.Superseded(controlled, stock.Namespace) {
+		if _, err := g.Writer.Objects.Delete(ctx, workload, objectstate.EventsOn(owner)); err != nil {
+			return err
 		}
 	}
 	return nil

@@ -1,0 +1,5 @@
+package karpenter
+
+// GuestKubeconfigSecret, beside a HostedControlPlane, holds the identity that the admission policy lets write
+// EC2NodeClasses. A cluster that is handed over is not served without it.
+const GuestKubeconfigSecret = "hcco-kubeconfig"
