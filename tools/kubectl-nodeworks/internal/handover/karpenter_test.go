@@ -60,6 +60,7 @@ func TestKarpenter(t *testing.T) {
 	u.move(takeover, "cannot be checked")
 	u.must(cluster.Client.Delete(u.ctx, ours))
 	u.awaitRelease(ours.Namespace, karpenter.OperatorName)
+	u.expectRefusal(takeover, "not installed") // Nobody serves the cluster, so it is not taken over.
 	u.patch(owner, `{"metadata":{"finalizers":["hypershift.openshift.io/finalizer"]}}`)
 	u.must(cluster.Client.Delete(u.ctx, owner))
 	u.must(cluster.Client.Delete(u.ctx, hosted.Plane))

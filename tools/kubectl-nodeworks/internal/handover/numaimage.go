@@ -66,7 +66,6 @@ func (n *numa) planStockSchedulerImage(p *plan, given string) error {
 	}
 	if image == "" {
 		p.refuse("%s runs our scheduler, and no takeover has recorded stock's image; give it with --scheduler-image", n.describe(n.scheduler))
-		p.add(waiting("Wait for stock's image", func(context.Context) error { return pendingf("none is known") }))
 		return nil
 	}
 	p.add(editing(n.cluster, fmt.Sprintf("Set spec.imageSpec of %s to %s", n.describe(n.scheduler), image), n.scheduler, func(scheduler *numav1.NUMAResourcesScheduler) error {

@@ -10,7 +10,7 @@ import (
 type plan struct {
 	hostedCluster string
 	steps         []step
-	// obstacles keep the move from changing anything.
+	// obstacles keep the move from changing anything, and from counting as complete.
 	obstacles []string
 	// warnings concern the move as a whole.
 	warnings []string
@@ -44,10 +44,6 @@ func (p *plan) dropWhatIsDone(ctx context.Context) error {
 		if s.warning != "" {
 			p.warnings = append(p.warnings, s.warning)
 		}
-	}
-	// A move that is complete needs neither side to be fit for it. One with no steps at all has no side to move to.
-	if len(open) == 0 && len(p.steps) > 0 {
-		p.obstacles, p.warnings = nil, nil
 	}
 	p.steps = open
 	return nil

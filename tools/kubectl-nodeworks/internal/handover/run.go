@@ -37,7 +37,10 @@ func (r *run) start(ctx context.Context) error {
 	r.tell(outcome.WriteText)
 	if p.changesAnything() {
 		if p, err = r.agree(ctx, p); err != nil {
-			outcome.Result = declined
+			outcome.Result = failed
+			if _, saidNo := errors.AsType[cli.ExitError](err); saidNo {
+				outcome.Result = declined
+			}
 			return r.finish(outcome, err)
 		}
 		if outcome = newReport(r.move, p); outcome.Result != planned {
@@ -59,12 +62,11 @@ func (r *run) opposite() direction {
 	return takeover
 }
 
-func (r *run) withTimeout(ctx context.Context) (context.Context, context.CancelFunc) {
-	return context.WithTimeoutCause(ctx, r.timeout, fmt.Errorf("timed out after %s", r.timeout))
-}
+// planTimeout is apart from --timeout, which may be too short even to read the cluster.
+const planTimeout = 2 * time.Minute
 
 func (r *run) plan(ctx context.Context) (*plan, error) {
-	ctx, cancel := r.withTimeout(ctx)
+	ctx, cancel := context.WithTimeout(ctx, planTimeout)
 	defer cancel()
 	p := &plan{}
 	if err := r.planner(ctx, r.cluster, p); err != nil {
@@ -86,7 +88,7 @@ func (r *run) agree(ctx context.Context, shown *plan) (*plan, error) {
 }
 
 func (r *run) carryOut(ctx context.Context, p *plan, outcome *report) error {
-	ctx, cancel := r.withTimeout(ctx)
+	ctx, cancel := context.WithTimeoutCause(ctx, r.timeout, fmt.Errorf("timed out after %s", r.timeout))
 	defer cancel()
 	for i, s := range p.steps {
 		r.tell(func(text *plugin.Text) { text.Linef("[%d/%d] %s", i+1, len(p.steps), s.summary) })

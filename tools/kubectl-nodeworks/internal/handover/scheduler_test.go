@@ -59,7 +59,7 @@ func TestKubeScheduler(t *testing.T) {
 
 	t.Log("Ours stays while HyperShift's does not start.")
 	u.setBroken(stock, true)
-	u.Expect(u.run(handback + " --yes --timeout 2s")).To(exits(cli.ExitFailed, "timed out", "no ready pod"))
+	u.Expect(u.run(handback + " --yes --timeout 2s")).To(exits(cli.ExitFailed, "timed out after 2s"))
 	u.Expect(current(u, resource).Spec.Mode).To(Equal(v1alpha1.Takeover))
 	u.setBroken(stock, false)
 	u.move(handback)
