@@ -5,6 +5,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/nodeworks-operators/nodeworks/shared/cli"
+	"github.com/nodeworks-operators/nodeworks/tools/kubectl-nodeworks/internal/handover"
 	"github.com/nodeworks-operators/nodeworks/tools/kubectl-nodeworks/internal/plugin"
 	"github.com/nodeworks-operators/nodeworks/tools/kubectl-nodeworks/internal/status"
 )
@@ -15,5 +16,6 @@ func main() {
 	root.CompletionOptions.DisableDefaultCmd = false
 	env := plugin.NewEnv(root)
 	root.AddCommand(status.NewCommand(env))
+	root.AddCommand(handover.NewCommands(env)...)
 	root.Main()
 }
