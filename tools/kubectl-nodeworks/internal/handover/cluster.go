@@ -70,7 +70,7 @@ func (c *cluster) describe(object client.Object) string {
 // read returns the present state of the object that has this kind and name, or nil if it or its CRD is absent.
 func read[T client.Object](ctx context.Context, c *cluster, like T) (T, error) {
 	// Decoding into a copy would keep what has since been removed.
-	object, _ := reflect.New(reflect.TypeOf(like).Elem()).Interface().(T)
+	object, _ := reflect.TypeAssert[T](reflect.New(reflect.TypeOf(like).Elem()))
 	object.GetObjectKind().SetGroupVersionKind(like.GetObjectKind().GroupVersionKind())
 	var none T
 	if err := c.Get(ctx, client.ObjectKeyFromObject(like), object); isAbsent(err) {
