@@ -7,6 +7,7 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	machinev1 "github.com/openshift/api/machine/v1beta1"
+	appsv1 "k8s.io/api/apps/v1"
 	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
@@ -135,6 +136,18 @@ var _ = Describe("The MachineSet operator", Label("machineset"), Ordered, func()
 	It("leaves every Machine to the stock controller when it is removed", func(ctx context.Context) {
 		have := machinesOf(ctx, set)
 		startStock()
+		// The real controller is a process here, so this pod only says that it is ready.
+		labels := map[string]string{"api": "clusterapi", "k8s-app": "controller"}
+		controllers := &appsv1.Deployment{
+			ObjectMeta: metav1.ObjectMeta{Namespace: machineset.StockNamespace, Name: "machine-api-controllers"},
+			Spec: appsv1.DeploymentSpec{Selector: &metav1.LabelSelector{MatchLabels: labels}, Template: corev1.PodTemplateSpec{
+				ObjectMeta: metav1.ObjectMeta{Labels: labels},
+				Spec:       corev1.PodSpec{Containers: []corev1.Container{{Name: "machineset-controller", Image: cluster.StandInImage()}}},
+			}},
+		}
+		create(ctx, controllers)
+		Expect(nodeworks(ctx, "handback", "machineset")).To(ContainSubstring("Done"))
+		Expect(current(ctx, lease)()).NotTo(heldByUs)
 		Expect(operator.Remove(ctx)).To(Succeed())
 		Expect(sim.Scale(ctx, cluster.Client, set, int32(len(have)+1))).To(Succeed())
 		Eventually(machinesOf).WithArguments(ctx, set).Should(And(HaveLen(len(have)+1), ContainElements(have)))

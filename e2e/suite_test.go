@@ -5,6 +5,7 @@ import (
 	"context"
 	"flag"
 	"fmt"
+	"os/exec"
 	"slices"
 	"testing"
 	"time"
@@ -92,6 +93,15 @@ func create(ctx context.Context, objects ...client.Object) {
 		// Its CRD may be only moments old.
 		Eventually(func() error { return cluster.Client.Create(ctx, object) }).Should(Succeed())
 	}
+}
+
+// nodeworks runs the kubectl plugin, which must succeed, and returns its result.
+func nodeworks(ctx context.Context, args ...string) string {
+	GinkgoHelper()
+	command := exec.CommandContext(ctx, testenv.Binary("kubectl-nodeworks"),
+		append(args, "--kubeconfig="+cluster.Kubeconfig, "--yes", "--timeout="+testenv.Patience.String())...)
+	command.Env, command.Stderr = []string{"HOME=" + cluster.Dir}, GinkgoWriter
+	return string(must(command.Output()))
 }
 
 func namespaceNamed(name string) *corev1.Namespace {
