@@ -91,7 +91,7 @@ var _ = Describe("The NUMA resources operator", Label("numaresources"), Ordered,
 	})
 
 	It("reports a pinned pod", func(ctx context.Context) {
-		Expect(cluster.Client.Delete(ctx, stock)).To(Succeed())
+		Expect(nodeworks(ctx, "takeover", "numaresources")).To(ContainSubstring("Done"))
 		Eventually(current(ctx, exporters)).Should(And(haveTrueCondition(numav1.ConditionAvailable), haveTrueCondition(numav1.ConditionNodeTopologyUsable)))
 		Eventually(current(ctx, scheduler)).Should(haveTrueCondition(numav1.ConditionAvailable))
 		free := freeCPUs(ctx)
