@@ -2,13 +2,13 @@
 package documents
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -18,6 +18,9 @@ import (
 
 // maxFileSize is several times a dump of the Nodes of the largest cluster.
 const maxFileSize = 256 << 20
+
+// lineEnds turns YAML's other line breaks into the only one after which the decoder looks for "---".
+var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
 // Document is one YAML document or JSON value of an input file.
 type Document struct {
@@ -66,9 +69,17 @@ func filesAt(path string) ([]string, error) {
 	return files, nil
 }
 
+// Name returns what messages call a path.
+func Name(path string) string {
+	if path == "-" {
+		return "standard input"
+	}
+	return path
+}
+
 func readFile(stdin io.Reader, path string) ([]Document, error) {
 	if path == "-" {
-		return Split(stdin, "standard input")
+		return Split(stdin, Name(path))
 	}
 	file, err := os.Open(path)
 	if err != nil {
@@ -87,8 +98,12 @@ func Split(file io.Reader, name string) ([]Document, error) {
 	if len(raw) > maxFileSize {
 		return nil, fmt.Errorf("%s is larger than the limit of %d MiB", name, maxFileSize>>20)
 	}
+	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), raw)
+	if err != nil {
+		return nil, fmt.Errorf("reading %s: %w", name, err)
+	}
 	const sniffSize = 4096
-	decoder := yaml.NewYAMLOrJSONDecoder(transform.NewReader(bytes.NewReader(raw), unicode.BOMOverride(transform.Nop)), sniffSize)
+	decoder := yaml.NewYAMLOrJSONDecoder(strings.NewReader(lineEnds.Replace(string(text))), sniffSize)
 
 	var documents []Document
 	for number := 1; ; number++ {

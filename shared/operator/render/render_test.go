@@ -91,6 +91,7 @@ func TestFilesAsPeopleSaveThemGiveTheSameResult(t *testing.T) {
 	for name, text := range map[string]string{
 		"clean":            clean,
 		"CRLF":             strings.ReplaceAll(clean, "\n", "\r\n"),
+		"CR":               strings.ReplaceAll(clean, "\n", "\r"),
 		"BOM":              "\ufeff" + clean,
 		"PowerShell":       utf16,
 		"comments":         "# about\n---\n\n--- # first\n" + deployment + "---\n# nothing\n---\nnull\n---\n" + secret + "---",
