@@ -40,6 +40,8 @@ type Config struct {
 	Live client.Reader
 	// Events, if set, gets an event for each change made with EventsOn.
 	Events events.EventRecorder
+	// Preview, if set, makes every call DiffOnly, and gets each result that is not Unchanged.
+	Preview func(Result)
 }
 
 // Applier applies and prunes objects as one field manager. It is safe for concurrent use.
@@ -103,13 +105,7 @@ func (a *Applier) applyOnce(ctx context.Context, want *target) (Result, error) {
 		return Result{}, err
 	}
 
-	result := Result{Ref: want.ref, Action: Created}
-	if before != nil {
-		result.Action = Unchanged
-		if result.Changes = diff(before, after, want.sensitive); len(result.Changes) > 0 {
-			result.Action = Changed
-		}
-	}
+	result := want.outcome(before, after)
 	if result.Object, err = want.asDesiredType(after); err != nil {
 		return Result{}, err
 	}

@@ -22,8 +22,8 @@ type options struct {
 	eventsOn         client.Object
 }
 
-func newOptions(opts []Option) options {
-	var all options
+func (a *Applier) newOptions(opts []Option) options {
+	all := options{diffOnly: a.config.Preview != nil}
 	for _, opt := range opts {
 		opt(&all)
 	}

@@ -38,7 +38,7 @@ func (a *Applier) Prune(ctx context.Context, scope Scope, keep []client.Object, 
 	if scope.Owner == nil && len(scope.Labels) == 0 {
 		return nil, errors.New("pruning needs an owner or labels to tell which objects it covers")
 	}
-	job := removal{options: newOptions(opts), labels: labels.SelectorFromSet(scope.Labels)}
+	job := removal{options: a.newOptions(opts), labels: labels.SelectorFromSet(scope.Labels)}
 	if scope.Owner != nil {
 		kind, err := a.config.Client.GroupVersionKindFor(scope.Owner)
 		if err != nil {
@@ -93,7 +93,7 @@ func (a *Applier) Delete(ctx context.Context, desired client.Object, opts ...Opt
 	if err != nil {
 		return Result{}, fmt.Errorf("reading %s: %w", ref, err)
 	}
-	return a.remove(ctx, ref, removal{options: newOptions(opts), owner: metav1.GetControllerOf(desired), labels: labels.Everything(), byName: true})
+	return a.remove(ctx, ref, removal{options: a.newOptions(opts), owner: metav1.GetControllerOf(desired), labels: labels.Everything(), byName: true})
 }
 
 // removal says which objects one call may delete.

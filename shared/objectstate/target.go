@@ -24,7 +24,7 @@ type target struct {
 }
 
 func (a *Applier) newTarget(desired client.Object, opts []Option) (want *target, err error) {
-	want = &target{options: newOptions(opts), desired: desired}
+	want = &target{options: a.newOptions(opts), desired: desired}
 	if want.ref, err = a.refFor(desired); err != nil {
 		return nil, err
 	}
