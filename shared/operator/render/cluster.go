@@ -21,6 +21,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
 	kjson "sigs.k8s.io/json"
@@ -60,6 +61,17 @@ func (c *Cluster) put(entry stored) {
 		c.objects[kind] = map[client.ObjectKey]stored{}
 	}
 	c.objects[kind][client.ObjectKeyFromObject(entry.object)] = entry
+}
+
+// Namespaces returns those that hold an object, in order.
+func (c *Cluster) Namespaces() []string {
+	names := sets.New[string]()
+	for _, entries := range c.objects {
+		for key := range entries {
+			names.Insert(key.Namespace)
+		}
+	}
+	return sets.List(names.Delete(""))
 }
 
 // Get implements client.Reader.

@@ -3,18 +3,21 @@ package render
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 
 	"github.com/spf13/cobra"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/klog/v2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/yaml"
 
 	"github.com/nodeworks-operators/nodeworks/shared/objectstate"
+	"github.com/nodeworks-operators/nodeworks/shared/operator"
 )
 
 // Config is an operator's part of the command.
@@ -24,16 +27,23 @@ type Config struct {
 	Example string
 	// Render returns what the operator would write to a cluster that holds these objects.
 	Render func(ctx context.Context, cluster client.Reader) ([]client.Object, error)
+	// Diff makes the operator's writes and deletions through the appliers of diff.
+	Diff func(ctx context.Context, diff *Diff) error
+	// FieldManager is the name under which the operator applies.
+	FieldManager string
 }
 
 // NewCommand returns the render subcommand. The operator may add flags to it.
 func NewCommand(config Config) *cobra.Command {
 	var paths []string
+	var compare bool
 	command := &cobra.Command{
 		Use:   "render -f FILE...",
-		Short: "Print what the operator would write, from files and without a cluster",
+		Short: "Print what the operator would write, or with --diff what it would change",
 		Long: "Reads objects from files as if they were the cluster, and prints as YAML what the operator would write.\n" +
-			"A file holds YAML or JSON: one object, several, or a List.",
+			"A file holds YAML or JSON: one object, several, or a List.\n\n" +
+			"With --diff, lays the files over the live cluster and prints what the operator would create, change and delete.\n" +
+			"That changes nothing, and exits with 0 if nothing differs and with 2 if something does.",
 		Example: config.Example,
 		// The shell turns -f *.yaml into one flag and further arguments.
 		Args: cobra.ArbitraryArgs,
@@ -41,7 +51,11 @@ func NewCommand(config Config) *cobra.Command {
 			if len(paths) == 0 {
 				return errors.New("no input: name a file with -f FILE, or use -f - for standard input")
 			}
-			cluster, err := config.Input.Load(cmd.InOrStdin(), append(paths, more...)...)
+			paths = append(paths, more...)
+			if compare {
+				return config.diff(cmd, paths)
+			}
+			cluster, err := config.Input.Load(cmd.InOrStdin(), paths...)
 			if err != nil {
 				return err
 			}
@@ -54,9 +68,38 @@ func NewCommand(config Config) *cobra.Command {
 	}
 	command.Flags().StringArrayVarP(&paths, "filename", "f", nil,
 		"File, or folder of .yaml, .yml and .json files, to read; - is standard input. May be repeated.")
-	command.Flags().StringVarP(&config.Input.Namespace, "namespace", "n", metav1.NamespaceDefault,
-		"Namespace of the input objects that name none.")
+	command.Flags().StringVarP(&config.Input.Namespace, "namespace", "n", "",
+		`Namespace of the input objects that name none. Default: "default", or with --diff that of the kubeconfig's context.`)
+	command.Flags().BoolVar(&compare, "diff", false, "Compare with the cluster of --kubeconfig, and change nothing.")
 	return command
+}
+
+func (c Config) diff(command *cobra.Command, paths []string) error {
+	kubeconfig, err := command.Flags().GetString("kubeconfig")
+	if err != nil {
+		return err
+	}
+	ctrllog.SetLogger(klog.Background())
+	connection, err := operator.Connect(command.Root().Name(), kubeconfig)
+	if err != nil {
+		return err
+	}
+	c.Input.Namespace = cmp.Or(c.Input.Namespace, connection.Namespace)
+	diff := &Diff{Namespace: c.Input.Namespace, config: c}
+	if diff.Files, err = c.Input.Load(command.InOrStdin(), paths...); err != nil {
+		return err
+	}
+	// No difference would be a false answer if the command that was to write the input has failed.
+	if len(diff.Files.objects) == 0 {
+		return Missing("object")
+	}
+	if diff.Live, err = diff.Connect("", connection.Config); err != nil {
+		return err
+	}
+	if err := c.Diff(command.Context(), diff); err != nil {
+		return err
+	}
+	return diff.report(command.OutOrStdout())
 }
 
 // Print writes the objects as YAML documents, in the form in which they would be applied.

@@ -84,12 +84,7 @@ func (k *classKeeper) publish(ctx context.Context, plan *nodeclass.Plan) (*awsv1
 	if plan.Published.Hash == "" {
 		return plan.Existing, nil
 	}
-	// A Secret of this name that is not ours belongs to a HyperShift NodePool.
-	options := []objectstate.Option{objectstate.Adopt(Name)}
-	if existing := plan.Secrets[plan.Published.UserData.Name]; existing != nil && ignition.ClassOf(existing) != "" {
-		options = fromHyperShift()
-	}
-	if _, err := k.applier.Apply(ctx, plan.Published.UserData, options...); err != nil {
+	if _, err := k.applier.Apply(ctx, plan.Published.UserData, userDataOptions(plan.Inputs, plan.Published.UserData.Name)...); err != nil {
 		return nil, err
 	}
 	if err := k.editClass(ctx, plan.Class, func() {
@@ -103,6 +98,14 @@ func (k *classKeeper) publish(ctx context.Context, plan *nodeclass.Plan) (*awsv1
 		return k.applyEC2NodeClass(ctx, plan.Class, plan.RotatedOnly())
 	}
 	return stored, err
+}
+
+// userDataOptions claims no Secret of that name that is not ours: it belongs to a HyperShift NodePool.
+func userDataOptions(inputs *hosted.Inputs, name string) []objectstate.Option {
+	if existing := inputs.Secrets[name]; existing != nil && ignition.ClassOf(existing) != "" {
+		return fromHyperShift()
+	}
+	return []objectstate.Option{objectstate.Adopt(Name)}
 }
 
 func refusedByKarpenter(err error) error {

@@ -109,6 +109,9 @@ func (p Pool) KeepToken(existing *corev1.Secret, content *Content) *corev1.Secre
 	return token
 }
 
+// IsToken tells a class's token Secret from its user data.
+func IsToken(secret *corev1.Secret) bool { return strings.HasPrefix(secret.Name, tokenPrefix) }
+
 // HasToken reports whether the generation has a token Secret that a node could use.
 func (g Generation) HasToken() bool { return g.tokenValue(tokenKey) != "" }
 

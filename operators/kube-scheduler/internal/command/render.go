@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodeworks-operators/nodeworks/operators/kube-scheduler/api/v1alpha1"
+	"github.com/nodeworks-operators/nodeworks/operators/kube-scheduler/internal/controller"
 	"github.com/nodeworks-operators/nodeworks/operators/kube-scheduler/internal/hosted"
 	"github.com/nodeworks-operators/nodeworks/operators/kube-scheduler/pkg/modes"
 	"github.com/nodeworks-operators/nodeworks/shared/operator/render"
@@ -28,10 +29,15 @@ func newRender() *cobra.Command {
 			},
 		},
 		Example: "  kubectl -n clusters-demo get hostedcontrolplane/demo deployment/kube-scheduler -o yaml |\n" +
-			"    kube-scheduler-operator render -n clusters-demo -f - -f hostedscheduler.yaml",
+			"    kube-scheduler-operator render -n clusters-demo -f - -f hostedscheduler.yaml\n" +
+			"  kube-scheduler-operator render --diff -n clusters-demo -f hostedscheduler.yaml",
 		Render: func(ctx context.Context, cluster client.Reader) ([]client.Object, error) {
 			return renderAll(ctx, cluster, command.ErrOrStderr())
 		},
+		Diff: func(ctx context.Context, diff *render.Diff) error {
+			return diffAll(ctx, diff, command.ErrOrStderr())
+		},
+		FieldManager: controller.Name,
 	})
 	return command
 }

@@ -89,7 +89,7 @@ func (p *pass) remove(ctx context.Context, mode v1alpha1.Mode, object client.Obj
 
 func (p *pass) serves(ctx context.Context, object client.Object) bool {
 	_, isMonitor := object.(*monitoring.ServiceMonitor)
-	return !isMonitor || p.monitors.Present(ctx)
+	return !isMonitor || p.hasMonitors(ctx)
 }
 
 func (p *pass) applyOptions() []objectstate.Option {

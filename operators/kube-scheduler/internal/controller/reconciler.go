@@ -17,15 +17,15 @@ import (
 	"github.com/nodeworks-operators/nodeworks/operators/kube-scheduler/pkg/modes"
 	"github.com/nodeworks-operators/nodeworks/shared/hcp"
 	"github.com/nodeworks-operators/nodeworks/shared/objectstate"
-	"github.com/nodeworks-operators/nodeworks/shared/operator/optional"
 )
 
 type reconciler struct {
-	client   client.Client
-	cache    client.Reader
-	applier  *objectstate.Applier
-	monitors *optional.Kind
-	events   events.EventRecorder
+	client  client.Client
+	cache   client.Reader
+	applier *objectstate.Applier
+	events  events.EventRecorder
+	// hasMonitors reports whether the cluster serves ServiceMonitors.
+	hasMonitors func(context.Context) bool
 
 	handBackDelay time.Duration
 	// handBacks holds a handBack for each namespace in the middle of one.
@@ -51,20 +51,20 @@ type pass struct {
 	recheckIn time.Duration
 }
 
+func newPass(r *reconciler, namespace string) *pass {
+	return &pass{reconciler: r, namespace: namespace, now: time.Now(), deployments: map[v1alpha1.Mode]*appsv1.Deployment{}}
+}
+
 // Reconcile reads, renders, applies and reports.
 func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
-	p := &pass{reconciler: r, namespace: request.Namespace, now: time.Now(), deployments: map[v1alpha1.Mode]*appsv1.Deployment{}}
+	p := newPass(r, request.Namespace)
 	if err := p.readOurs(ctx); err != nil {
 		return reconcile.Result{}, err
 	}
 	var retireErr error
 	err := p.readInputs(ctx)
 	if err == nil {
-		if p.owner != nil {
-			p.applied, err = p.deploy(ctx, p.specForNow())
-		}
-		// A mode that is on its way out is looked after even while the new one is refused.
-		retireErr = p.retireOtherModes(ctx)
+		err, retireErr = p.write(ctx)
 	}
 	p.rememberHandBack()
 	reportErr := p.report(ctx, err, retireErr)
@@ -72,6 +72,14 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 		return reconcile.Result{}, err
 	}
 	return reconcile.Result{RequeueAfter: p.recheckIn}, nil
+}
+
+func (p *pass) write(ctx context.Context) (deployErr, retireErr error) {
+	if p.owner != nil {
+		p.applied, deployErr = p.deploy(ctx, p.specForNow())
+	}
+	// A mode that is on its way out is looked after even while the new one is refused.
+	return deployErr, p.retireOtherModes(ctx)
 }
 
 func (p *pass) readOurs(ctx context.Context) error {

@@ -119,7 +119,7 @@ func (r *reconciler) watchOptional(mgr manager.Manager, watches *builder.Builder
 	if err != nil {
 		return err
 	}
-	r.monitors, err = optional.New(mgr, &monitoring.ServiceMonitor{}, optional.Config{
+	monitors, err := optional.New(mgr, &monitoring.ServiceMonitor{}, optional.Config{
 		Resource: "servicemonitors",
 		Cache:    cache.ByObject{Namespaces: options.namespaces(), Label: labels.SelectorFromSet(labels.Set{modes.ManagedByLabel: modes.ManagedBy})},
 	})
@@ -128,8 +128,8 @@ func (r *reconciler) watchOptional(mgr manager.Manager, watches *builder.Builder
 	}
 	// HyperShift writes an HCP's status all the time. The start of a deletion counts as a generation.
 	edited := predicate.Or[client.Object](predicate.GenerationChangedPredicate{}, predicate.AnnotationChangedPredicate{})
-	watches.WatchesRawSource(planes.Source(itsNamespace, r.everyCluster, edited)).WatchesRawSource(r.monitors.Source(itsNamespace, r.everyCluster))
-	r.cache = planes.Over(r.monitors.Over(r.cache))
+	watches.WatchesRawSource(planes.Source(itsNamespace, r.everyCluster, edited)).WatchesRawSource(monitors.Source(itsNamespace, r.everyCluster))
+	r.cache, r.hasMonitors = planes.Over(monitors.Over(r.cache)), monitors.Present
 	return nil
 }
 

@@ -53,7 +53,7 @@ func (p *pass) monitorNote(ctx context.Context) string {
 	case p.applied == nil:
 	case p.applied.Monitor == nil:
 		return "no ServiceMonitor is written, as this release has no certificate for the scheduler"
-	case !p.monitors.Present(ctx):
+	case !p.hasMonitors(ctx):
 		return "no ServiceMonitor is written, as its CRD is not installed"
 	}
 	return ""

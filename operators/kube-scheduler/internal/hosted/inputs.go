@@ -66,16 +66,20 @@ func Read(ctx context.Context, reader client.Reader, namespace string) (*Inputs,
 	return in, errors.Join(errs[:]...)
 }
 
-// AssumeSecrets takes it that the Secrets which HyperShift's scheduler mounts exist, so that rendering
-// from files needs no credentials in them.
-func (in *Inputs) AssumeSecrets() {
-	in.secretsAssumed = true
-	// Those that are given must yield the same hash as in the operator's cache.
+// DigestSecrets makes Secrets that were read whole yield the same hash as in the operator's cache.
+func (in *Inputs) DigestSecrets() {
 	for _, secret := range []*corev1.Secret{in.Kubeconfig, in.ServingCert} {
 		if secret != nil {
 			digest(secret)
 		}
 	}
+}
+
+// AssumeSecrets takes it that the Secrets which HyperShift's scheduler mounts exist, so that rendering
+// from files needs no credentials in them.
+func (in *Inputs) AssumeSecrets() {
+	in.secretsAssumed = true
+	in.DigestSecrets()
 	byName := func(name string) *corev1.Secret { return &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: name}} }
 	in.Kubeconfig = cmp.Or(in.Kubeconfig, byName(scheduler.KubeconfigSecretName))
 	if in.Stock != nil && slices.ContainsFunc(in.Stock.Spec.Template.Spec.Volumes, func(volume corev1.Volume) bool {

@@ -86,15 +86,49 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	return reconcile.Result{RequeueAfter: p.survey.validFor}, nil
 }
 
-func (r *Reconciler) carryOut(ctx context.Context, p *pass) {
-	if p.plan.crd != nil {
-		if _, err := r.Writer.Objects.Apply(ctx, p.plan.crd, operand.Options(p.instance, objectstate.ClaimUnowned())...); p.Fail(err) {
-			return
-		}
+// Preview makes the writes that the resource comes to, through a Writer that only reports them. It leaves out topologies and the status.
+func (r *Reconciler) Preview(ctx context.Context, instance *numav1.NUMAResourcesOperator) error {
+	plan, err := r.Plan(ctx, instance)
+	if err != nil {
+		return err
 	}
-	if p.Fail(r.Writer.ApplyAll(ctx, p.instance, p.plan.shared)) {
+	for _, pool := range plan.pools {
+		pool.policyPending = false
+	}
+	p := &pass{instance: instance, plan: plan}
+	if !p.Fail(r.applyShared(ctx, p)) {
+		r.applyPools(ctx, p)
+	}
+	return errors.Join(p.Failures...)
+}
+
+func (r *Reconciler) carryOut(ctx context.Context, p *pass) {
+	if p.Fail(r.applyShared(ctx, p)) {
 		return
 	}
+	r.applyPools(ctx, p)
+
+	topologies, err := r.readTopologies(ctx)
+	if !p.Fail(err) {
+		p.survey = topologies.survey(p.plan, r.Now())
+		p.Fail(r.sweep(ctx, topologies, p.plan))
+	}
+	if len(p.Waits) == 0 {
+		p.Fail(p.plan.tolerated)
+	}
+}
+
+func (r *Reconciler) applyShared(ctx context.Context, p *pass) error {
+	if p.plan.crd != nil {
+		if _, err := r.Writer.Objects.Apply(ctx, p.plan.crd, operand.Options(p.instance, objectstate.ClaimUnowned())...); err != nil {
+			return err
+		}
+	}
+	return r.Writer.ApplyAll(ctx, p.instance, p.plan.shared)
+}
+
+// applyPools also removes the objects of pools that have left the plan.
+func (r *Reconciler) applyPools(ctx context.Context, p *pass) {
 	for _, pool := range p.plan.pools {
 		if pool.wait != "" {
 			p.Waits = append(p.Waits, condition.Wait{Reason: numav1.ReasonPoolUpdating, Message: pool.wait})
@@ -106,15 +140,6 @@ func (r *Reconciler) carryOut(ctx context.Context, p *pass) {
 		}
 	}
 	p.Fail(r.prune(ctx, p))
-
-	topologies, err := r.readTopologies(ctx)
-	if !p.Fail(err) {
-		p.survey = topologies.survey(p.plan, r.Now())
-		p.Fail(r.sweep(ctx, topologies, p.plan))
-	}
-	if len(p.Waits) == 0 {
-		p.Fail(p.plan.tolerated)
-	}
 }
 
 func (r *Reconciler) applyPool(ctx context.Context, p *pass, pool *poolPlan) error {

@@ -3,7 +3,6 @@ package operatorcmd
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 
 	"github.com/spf13/cobra"
@@ -14,43 +13,57 @@ import (
 
 	numav1 "github.com/nodeworks-operators/nodeworks/operators/numaresources/api/v1"
 	"github.com/nodeworks-operators/nodeworks/operators/numaresources/internal/nodegroups"
+	"github.com/nodeworks-operators/nodeworks/operators/numaresources/internal/operand"
 	"github.com/nodeworks-operators/nodeworks/operators/numaresources/internal/schedulerdeploy"
 	"github.com/nodeworks-operators/nodeworks/shared/operator/render"
 )
 
 func renderCommand(s *settings, scheme *runtime.Scheme) *cobra.Command {
-	return render.NewCommand(render.Config{
+	var command *cobra.Command
+	command = render.NewCommand(render.Config{
 		Input: render.Input{
 			Scheme:     scheme,
 			OwnGroups:  []string{numav1.GroupVersion.Group},
 			Namespaced: []client.Object{&corev1.ConfigMap{}, &appsv1.DaemonSet{}, &appsv1.Deployment{}},
 		},
 		Example: "  " + name + " render -f exporters.yaml -f scheduler.yaml\n" +
-			"  oc get numaresop,mcp,kubeletconfig -o yaml | " + name + " render -f - --platform OpenShift --platform-version 4.18",
+			"  oc get numaresop,mcp,kubeletconfig -o yaml | " + name + " render -f - --platform OpenShift --platform-version 4.18\n" +
+			"  " + name + " render --diff -f exporters.yaml",
 		Render: func(ctx context.Context, cluster client.Reader) ([]client.Object, error) {
 			env, err := s.environment(ctx, cluster, defaultNamespace)
 			if err != nil {
 				return nil, err
 			}
-			var (
-				groups     numav1.NUMAResourcesOperatorList
-				schedulers numav1.NUMAResourcesSchedulerList
-			)
-			if err := errors.Join(cluster.List(ctx, &groups), cluster.List(ctx, &schedulers)); err != nil {
-				return nil, err
-			}
-			if len(groups.Items)+len(schedulers.Items) == 0 {
-				return nil, render.Missing("NUMAResourcesOperator or NUMAResourcesScheduler")
-			}
-			exporters, scheduler := s.planners(env, corev1.Container{Image: defaultImage})
-			first, err := renderExporters(ctx, exporters, groups.Items)
+			groups, schedulers, err := readResources(ctx, cluster)
 			if err != nil {
 				return nil, err
 			}
-			second, err := renderSchedulers(ctx, scheduler, schedulers.Items)
+			exporters, scheduler := s.planners(env, corev1.Container{Image: defaultImage})
+			first, err := renderExporters(ctx, exporters, groups)
+			if err != nil {
+				return nil, err
+			}
+			second, err := renderSchedulers(ctx, scheduler, schedulers)
 			return append(first, second...), err
 		},
+		Diff:         func(ctx context.Context, diff *render.Diff) error { return s.diff(ctx, command, diff) },
+		FieldManager: operand.FieldManager,
 	})
+	return command
+}
+
+func readResources(ctx context.Context, cluster client.Reader) ([]numav1.NUMAResourcesOperator, []numav1.NUMAResourcesScheduler, error) {
+	var (
+		groups     numav1.NUMAResourcesOperatorList
+		schedulers numav1.NUMAResourcesSchedulerList
+	)
+	if err := cmp.Or(cluster.List(ctx, &groups), cluster.List(ctx, &schedulers)); err != nil {
+		return nil, nil, err
+	}
+	if len(groups.Items)+len(schedulers.Items) == 0 {
+		return nil, nil, render.Missing("NUMAResourcesOperator or NUMAResourcesScheduler")
+	}
+	return groups.Items, schedulers.Items, nil
 }
 
 func renderExporters(ctx context.Context, planner nodegroups.Planner, instances []numav1.NUMAResourcesOperator) ([]client.Object, error) {

@@ -22,6 +22,13 @@ import (
 	"github.com/nodeworks-operators/nodeworks/operators/numaresources/pkg/rte"
 )
 
+const imageRestrictionVariable = "EXPORTER_IMAGE_RESTRICTION"
+
+// defaultVariables names, by flag, the variable that the stock operator takes for the same purpose.
+var defaultVariables = map[string]string{
+	"image-exporter": "RELATED_IMAGE_EXPORTER", "image-scheduler": "RELATED_IMAGE_SCHEDULER", "operand-namespace": "NAMESPACE",
+}
+
 // settings decide what is written, so running and rendering share them.
 type settings struct {
 	platform          platform.Platform
@@ -39,8 +46,8 @@ func (s *settings) addTo(flags *pflag.FlagSet) {
 	flags.StringVar(&s.platformVersion, "platform-version", "", "OpenShift version, such as 4.18. Default: that of ClusterOperator openshift-apiserver.")
 	flags.StringVar(&s.namespace, "operand-namespace", "",
 		"Namespace for exporters and a scheduler that do not run yet. Default: $NAMESPACE, or the operator's own.")
-	flags.StringVar(&s.exporterImage, "image-exporter", os.Getenv("RELATED_IMAGE_EXPORTER"), "Image of the exporter. Default: $RELATED_IMAGE_EXPORTER, or the operator's own.")
-	flags.StringVar(&s.schedulerImage, "image-scheduler", os.Getenv("RELATED_IMAGE_SCHEDULER"),
+	flags.StringVar(&s.exporterImage, "image-exporter", os.Getenv(defaultVariables["image-exporter"]), "Image of the exporter. Default: $RELATED_IMAGE_EXPORTER, or the operator's own.")
+	flags.StringVar(&s.schedulerImage, "image-scheduler", os.Getenv(defaultVariables["image-scheduler"]),
 		"Image of the Nodeworks scheduler. Default: $RELATED_IMAGE_SCHEDULER, or the operator's own.")
 	flags.StringVar(&s.poolLabel, "pool-label", "",
 		"On plain Kubernetes, the node label whose value is a node group's poolName. Default: poolName is a node role.")
@@ -64,7 +71,7 @@ func (s *settings) validate() error {
 
 // environment finds out from cluster what the flags leave open.
 func (s *settings) environment(ctx context.Context, cluster client.Reader, ownNamespace string) (operand.Environment, error) {
-	env := operand.Environment{Cluster: cluster, Platform: s.platform, Namespace: cmp.Or(s.namespace, os.Getenv("NAMESPACE"), ownNamespace)}
+	env := operand.Environment{Cluster: cluster, Platform: s.platform, Namespace: cmp.Or(s.namespace, os.Getenv(defaultVariables["operand-namespace"]), ownNamespace)}
 	err := s.validate()
 	if err != nil {
 		return env, err
@@ -108,7 +115,7 @@ func (s *settings) planners(env operand.Environment, own corev1.Container) (node
 	exporters := nodegroups.Planner{
 		Environment:    env,
 		Exporter:       rte.Exporter{PodResourcesDir: s.podResourcesDir},
-		AllowImageSpec: os.Getenv("EXPORTER_IMAGE_RESTRICTION") == "false",
+		AllowImageSpec: os.Getenv(imageRestrictionVariable) == "false",
 		PoolLabel:      s.poolLabel,
 	}
 	exporters.Exporter.Image, exporters.Exporter.PullPolicy = pick(s.exporterImage)

@@ -78,6 +78,11 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	return reconcile.Result{RequeueAfter: p.recheck}, nil
 }
 
+// Preview makes the writes of a pass, less the status, through a Writer that only reports them.
+func (r *Reconciler) Preview(ctx context.Context, instance *numav1.NUMAResourcesScheduler) error {
+	return r.carryOut(ctx, &pass{instance: instance})
+}
+
 func (r *Reconciler) carryOut(ctx context.Context, p *pass) error {
 	plan, err := r.Plan(ctx, p.instance)
 	if err != nil {

@@ -1,0 +1,67 @@
+package controller_test
+
+import (
+	"os"
+	"strings"
+	"testing"
+
+	. "github.com/onsi/gomega"
+
+	"github.com/nodeworks-operators/nodeworks/operators/karpenter/sim"
+	"github.com/nodeworks-operators/nodeworks/shared/cli"
+	"github.com/nodeworks-operators/nodeworks/shared/testenv"
+	"github.com/nodeworks-operators/nodeworks/shared/testenv/faultproxy"
+	"github.com/nodeworks-operators/nodeworks/shared/testenv/readonly"
+)
+
+func TestRenderDiffShowsWhatTheOperatorWouldChangeInBothClusters(t *testing.T) {
+	t.Parallel()
+	// A borrowed one may have the CRDs already.
+	guest, err := sim.StartGuest(t.Context())
+	NewWithT(t).Expect(err).NotTo(HaveOccurred())
+	t.Cleanup(func() { NewWithT(t).Expect(guest.Stop()).To(Succeed()) })
+	f := newFixture(t, guest)
+	binary, endpoint := testenv.Binary(sim.OperatorName), "--ignition-endpoint="+f.Ignition.Endpoint()
+	file := testenv.RepoFile("manifests/karpenter/samples/class.yaml")
+	sample, err := os.ReadFile(file)
+	f.Expect(err).NotTo(HaveOccurred())
+	diff := func(class string) readonly.Result {
+		return readonly.Run(t, testenv.Command{Path: binary, Args: []string{
+			"render", "--diff", "--kubeconfig", management.Kubeconfig, "--target-kubeconfig", guest.Kubeconfig, "-n", f.Namespace, endpoint, "-f-",
+		}}, class, readonly.Scope{Cluster: management, Namespace: f.Namespace}, readonly.Scope{Cluster: guest.Cluster})
+	}
+	differs := func(patterns ...string) OmegaMatcher {
+		matchers := []OmegaMatcher{HaveField("Code", cli.ExitNo), HaveField("Stdout", Not(MatchRegexp("Bearer|H4sI|eyJpZ25pdGlvbi")))}
+		for _, pattern := range patterns {
+			matchers = append(matchers, HaveField("Stdout", MatchRegexp("(?m)"+pattern)))
+		}
+		return And(matchers...)
+	}
+	f.Expect(diff(string(sample))).To(differs(`^\+ Deployment \S+/karpenter$`, `^\+ CustomResourceDefinition `, `^\+ EC2NodeClass workers \(hosted cluster\)`, `userData: added \*\*\*$`))
+
+	kubeconfig := func(proxy *faultproxy.Proxy) string {
+		path, err := management.WriteKubeconfig(proxy.Config(), f.Namespace)
+		f.Expect(err).NotTo(HaveOccurred())
+		return path
+	}
+	command := testenv.Command{Path: binary, Args: []string{
+		"--kubeconfig", kubeconfig(f.toManagement), "--target-kubeconfig", kubeconfig(f.toGuest), "--namespace", f.Namespace, endpoint, "--health-addr=0", "--metrics-bind-address=0",
+	}}
+	for name, value := range f.AWS.Environment() {
+		command.Env = append(command.Env, name+"="+value)
+	}
+	running := management.StartForTest(t, command)
+	f.published("default")
+	f.Expect(guest.Kubectl(t.Context(), "apply", "-f", file)).Error().NotTo(HaveOccurred())
+	class := f.published("workers")
+	f.settle()
+	f.Expect(running.Stop()).To(Succeed())
+
+	f.Expect(diff(string(sample))).To(BeZero())
+	f.Expect(diff(strings.Replace(string(sample), "payments", "billing", 1))).To(And(HaveField("Code", cli.ExitNo),
+		HaveField("Stdout", "~ EC2NodeClass workers (hosted cluster)\n    spec.tags.team: \"payments\" -> \"billing\"\n")))
+	withoutKubelet, _, _ := strings.Cut(string(sample), "  kubelet:")
+	f.Expect(diff(withoutKubelet)).To(And(HaveField("Stderr", ContainSubstring("replaces its nodes")), differs(
+		`^\+ Secret \S+/token-workers-`, `data.token: added \*\*\*$`, `spec.userData: \*\*\* -> \*\*\*$`,
+		`^~ Secret \S+/`+sim.TokenSecretName(class), `^- Secret \S+/`+userDataName(class), `^- ConfigMap \S+-workers$`)))
+}
