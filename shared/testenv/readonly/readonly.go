@@ -1,4 +1,4 @@
-// Package readonly runs a command that must change nothing, and shows that by the state of the API server.
+// Package readonly runs commands that must change nothing, and shows that by the state of the API server.
 package readonly
 
 import (
@@ -29,17 +29,16 @@ type Result struct {
 	Code           int
 }
 
-// Run fails the test if an object of any kind is created, written or deleted in the scopes while the command runs.
-func Run(t *testing.T, command testenv.Command, stdin string, scopes ...Scope) Result {
+// Expect fails the test if an object of any kind is created, written or deleted in the scopes during the steps.
+func Expect(t *testing.T, scopes []Scope, steps func()) {
 	t.Helper()
 	before := versions(t, scopes)
-	result := Output(t, command, stdin)
+	steps()
 	NewWithT(t).Expect(versions(t, scopes)).To(Equal(before))
-	return result
 }
 
-// Output runs a command to its end, whatever it changes.
-func Output(t *testing.T, command testenv.Command, stdin string) Result {
+// Run runs a command to its end.
+func Run(t *testing.T, command testenv.Command, stdin string) Result {
 	t.Helper()
 	var stdout, stderr strings.Builder
 	process := exec.CommandContext(t.Context(), command.Path, command.Args...)

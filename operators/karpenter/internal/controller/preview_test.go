@@ -28,8 +28,9 @@ func TestRenderDiffShowsWhatTheOperatorWouldChangeInBothClusters(t *testing.T) {
 	diff := func(class string) readonly.Result {
 		return readonly.Run(t, testenv.Command{Path: binary, Args: []string{
 			"render", "--diff", "--kubeconfig", management.Kubeconfig, "--target-kubeconfig", guest.Kubeconfig, "-n", f.Namespace, endpoint, "-f-",
-		}}, class, readonly.Scope{Cluster: management, Namespace: f.Namespace}, readonly.Scope{Cluster: guest.Cluster})
+		}}, class)
 	}
+	scopes := []readonly.Scope{{Cluster: management, Namespace: f.Namespace}, {Cluster: guest.Cluster}}
 	differs := func(patterns ...string) OmegaMatcher {
 		matchers := []OmegaMatcher{HaveField("Code", cli.ExitNo), HaveField("Stdout", Not(MatchRegexp("Bearer|H4sI|eyJpZ25pdGlvbi")))}
 		for _, pattern := range patterns {
@@ -37,7 +38,9 @@ func TestRenderDiffShowsWhatTheOperatorWouldChangeInBothClusters(t *testing.T) {
 		}
 		return And(matchers...)
 	}
-	f.Expect(diff(string(sample))).To(differs(`^\+ Deployment \S+/karpenter$`, `^\+ CustomResourceDefinition `, `^\+ EC2NodeClass workers \(hosted cluster\)`, `userData: added \*\*\*$`))
+	readonly.Expect(t, scopes, func() {
+		f.Expect(diff(string(sample))).To(differs(`^\+ Deployment \S+/karpenter$`, `^\+ CustomResourceDefinition `, `^\+ EC2NodeClass workers \(hosted cluster\)`, `userData: added \*\*\*$`))
+	})
 
 	kubeconfig := func(proxy *faultproxy.Proxy) string {
 		path, err := management.WriteKubeconfig(proxy.Config(), f.Namespace)
@@ -57,11 +60,13 @@ func TestRenderDiffShowsWhatTheOperatorWouldChangeInBothClusters(t *testing.T) {
 	f.settle()
 	f.Expect(running.Stop()).To(Succeed())
 
-	f.Expect(diff(string(sample))).To(BeZero())
-	f.Expect(diff(strings.Replace(string(sample), "payments", "billing", 1))).To(And(HaveField("Code", cli.ExitNo),
-		HaveField("Stdout", "~ EC2NodeClass workers (hosted cluster)\n    spec.tags.team: \"payments\" -> \"billing\"\n")))
-	withoutKubelet, _, _ := strings.Cut(string(sample), "  kubelet:")
-	f.Expect(diff(withoutKubelet)).To(And(HaveField("Stderr", ContainSubstring("replaces its nodes")), differs(
-		`^\+ Secret \S+/token-workers-`, `data.token: added \*\*\*$`, `spec.userData: \*\*\* -> \*\*\*$`,
-		`^~ Secret \S+/`+sim.TokenSecretName(class), `^- Secret \S+/`+userDataName(class), `^- ConfigMap \S+-workers$`)))
+	readonly.Expect(t, scopes, func() {
+		f.Expect(diff(string(sample))).To(BeZero())
+		f.Expect(diff(strings.Replace(string(sample), "payments", "billing", 1))).To(And(HaveField("Code", cli.ExitNo),
+			HaveField("Stdout", "~ EC2NodeClass workers (hosted cluster)\n    spec.tags.team: \"payments\" -> \"billing\"\n")))
+		withoutKubelet, _, _ := strings.Cut(string(sample), "  kubelet:")
+		f.Expect(diff(withoutKubelet)).To(And(HaveField("Stderr", ContainSubstring("replaces its nodes")), differs(
+			`^\+ Secret \S+/token-workers-`, `data.token: added \*\*\*$`, `spec.userData: \*\*\* -> \*\*\*$`,
+			`^~ Secret \S+/`+sim.TokenSecretName(class), `^- Secret \S+/`+userDataName(class), `^- ConfigMap \S+-workers$`)))
+	})
 }

@@ -24,12 +24,15 @@ func TestRenderDiffShowsWhatTheOperatorWouldChange(t *testing.T) {
 	f.Expect(err).NotTo(HaveOccurred())
 	diff := func(file, stdin string) readonly.Result {
 		command := testenv.Command{Path: binary, Args: []string{"render", "--diff", "--kubeconfig", admin, "-f", file}}
-		return readonly.Run(t, command, stdin, readonly.Scope{Cluster: cluster, Namespace: f.namespace})
+		return readonly.Run(t, command, stdin)
 	}
+	scopes := []readonly.Scope{{Cluster: cluster, Namespace: f.namespace}}
 	differs := func(pattern string) OmegaMatcher {
 		return And(HaveField("Code", cli.ExitNo), HaveField("Stdout", MatchRegexp(pattern)))
 	}
-	f.Expect(diff(sample, "")).To(And(differs(`(?s)^\+ ConfigMap .*pack-gpus.*\n\+ Deployment `), HaveField("Stderr", ContainSubstring("5 to create, 0 to change"))))
+	readonly.Expect(t, scopes, func() {
+		f.Expect(diff(sample, "")).To(And(differs(`(?s)^\+ ConfigMap .*pack-gpus.*\n\+ Deployment `), HaveField("Stderr", ContainSubstring("5 to create, 0 to change"))))
+	})
 
 	account, err := cluster.WriteKubeconfig(f.proxy.Config(), f.namespace)
 	f.Expect(err).NotTo(HaveOccurred())
@@ -41,16 +44,21 @@ func TestRenderDiffShowsWhatTheOperatorWouldChange(t *testing.T) {
 	f.awaitReasonOf("cluster", v1alpha1.ReasonAsExpected)
 	f.Expect(running.Stop()).To(Succeed())
 
-	f.Expect(diff(sample, "")).To(BeZero())
-	dump, err := cluster.Kubectl(t.Context(), "get", "-n", f.namespace, "hostedschedulers,hostedcontrolplanes,deployments,secrets", "-o=yaml", "--show-managed-fields")
-	f.Expect(err).NotTo(HaveOccurred())
-	f.Expect(diff("-", dump)).To(BeZero())
-	f.Expect(diff("-", header+"spec: {replicas: 4}")).To(differs(`(?s)^~ ConfigMap .*\n +- [^\n]*pack-gpus.*~ Deployment .*spec.replicas: \d -> 4\n`))
-	f.Expect(diff("-", header+"spec: {mode: Takeover}")).To(And(differs(`\+ Deployment \S+/`+takeover), HaveField("Stderr", ContainSubstring("HyperShift's scheduler still runs"))))
-	f.Expect(diff("-", header+"spec: {mode: Sideways}")).To(And(HaveField("Code", cli.ExitFailed), HaveField("Stderr", ContainSubstring("spec.mode"))))
+	readonly.Expect(t, scopes, func() {
+		f.Expect(diff(sample, "")).To(BeZero())
+		dump, err := cluster.Kubectl(t.Context(), "get", "-n", f.namespace, "hostedschedulers,hostedcontrolplanes,deployments,secrets", "-o=yaml", "--show-managed-fields")
+		f.Expect(err).NotTo(HaveOccurred())
+		f.Expect(diff("-", dump)).To(BeZero())
+		f.Expect(diff("-", header+"spec: {replicas: 4}")).To(differs(`(?s)^~ ConfigMap .*\n +- [^\n]*pack-gpus.*~ Deployment .*spec.replicas: \d -> 4\n`))
+		f.Expect(diff("-", header+"spec: {mode: Takeover}")).To(And(differs(`\+ Deployment \S+/`+takeover), HaveField("Stderr", ContainSubstring("HyperShift's scheduler still runs"))))
+		f.Expect(diff("-", header+"spec: {mode: Sideways}")).To(And(HaveField("Code", cli.ExitFailed), HaveField("Stderr", ContainSubstring("spec.mode"))))
+	})
 
 	f.delete(scheduler.ServingSecretName, &corev1.Secret{})
-	f.Expect(diff(sample, "")).To(differs(`\n- ServiceMonitor `))
+	readonly.Expect(t, scopes, func() {
+		f.Expect(diff(sample, "")).To(differs(`\n- ServiceMonitor `))
+	})
+
 	f.patchPlane(`{"spec": {"pausedUntil": "true"}}`)
 	f.Expect(diff(sample, "")).To(And(HaveField("Code", 0), HaveField("Stdout", ""), HaveField("Stderr", ContainSubstring("pausedUntil"))))
 }

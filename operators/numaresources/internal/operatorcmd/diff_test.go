@@ -24,8 +24,9 @@ func TestRenderDiffShowsWhatTheOperatorWouldChange(t *testing.T) {
 `, installNamespace, ownImage, f.namespace)
 	diff := func(input string, args ...string) readonly.Result {
 		command := operatorCommand(f, append([]string{"render", "--diff", "--kubeconfig", cluster.Kubeconfig, "-f-"}, args...)...)
-		return readonly.Run(t, command, input, readonly.Scope{Cluster: cluster})
+		return readonly.Run(t, command, input)
 	}
+	scopes := []readonly.Scope{{Cluster: cluster}}
 	differs := func(patterns ...string) OmegaMatcher {
 		matchers := []OmegaMatcher{HaveField("Code", cli.ExitNo)}
 		for _, pattern := range patterns {
@@ -35,7 +36,9 @@ func TestRenderDiffShowsWhatTheOperatorWouldChange(t *testing.T) {
 	}
 	groups := fmt.Sprintf("{nodeGroups: [{poolName: worker}, {poolName: custom, %s}]}", customPolicy)
 	both := header + "spec: " + groups + "\n---\n" + scheduler + "spec: {}\n"
-	f.Expect(diff(both + installed)).To(differs(`^\+ MachineConfig 51-`, `^\+ DaemonSet `+f.namespace+"/numaresourcesoperator-custom", `^\+ Deployment `))
+	readonly.Expect(t, scopes, func() {
+		f.Expect(diff(both + installed)).To(differs(`^\+ MachineConfig 51-`, `^\+ DaemonSet `+f.namespace+"/numaresourcesoperator-custom", `^\+ Deployment `))
+	})
 
 	f.start()
 	exporters, schedulers := f.exporters(groups), f.scheduler("{}")
@@ -45,10 +48,12 @@ func TestRenderDiffShowsWhatTheOperatorWouldChange(t *testing.T) {
 	await(f, schedulers, available())
 	f.must(f.operator.Stop())
 
-	f.Expect(diff(both + installed)).To(BeZero())
-	f.Expect(diff(both, "--image-exporter", ownImage, "--image-scheduler", ownImage)).To(BeZero())
-	f.Expect(diff(both)).To(differs(`\.image: "` + ownImage + `" -> "localhost/nodeworks/numaresources`))
-	f.Expect(diff(header + "spec: {nodeGroups: [{poolName: worker, config: {infoRefreshPeriod: 33s}}]}\n" + installed)).To(differs(
-		"^~ DaemonSet .*-worker$", `^ +\+ .*=33s$`, "^- DaemonSet .*-custom$", "^- ConfigMap .*-custom$", "^- MachineConfig 51-numaresourcesoperator-custom$"))
-	f.Expect(diff(header + "spec: {nodeGroups: [{poolName: typo}]}")).To(And(HaveField("Code", cli.ExitFailed), HaveField("Stderr", ContainSubstring("typo"))))
+	readonly.Expect(t, scopes, func() {
+		f.Expect(diff(both + installed)).To(BeZero())
+		f.Expect(diff(both, "--image-exporter", ownImage, "--image-scheduler", ownImage)).To(BeZero())
+		f.Expect(diff(both)).To(differs(`\.image: "` + ownImage + `" -> "localhost/nodeworks/numaresources`))
+		f.Expect(diff(header + "spec: {nodeGroups: [{poolName: worker, config: {infoRefreshPeriod: 33s}}]}\n" + installed)).To(differs(
+			"^~ DaemonSet .*-worker$", `^ +\+ .*=33s$`, "^- DaemonSet .*-custom$", "^- ConfigMap .*-custom$", "^- MachineConfig 51-numaresourcesoperator-custom$"))
+		f.Expect(diff(header + "spec: {nodeGroups: [{poolName: typo}]}")).To(And(HaveField("Code", cli.ExitFailed), HaveField("Stderr", ContainSubstring("typo"))))
+	})
 }
