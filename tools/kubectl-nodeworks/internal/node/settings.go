@@ -1,0 +1,115 @@
+package node
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
+	"github.com/spf13/cobra"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	kubeletv1beta1 "k8s.io/kubelet/config/v1beta1"
+	kjson "sigs.k8s.io/json"
+
+	"github.com/nodeworks-operators/nodeworks/shared/cli/documents"
+)
+
+// envelope is the part of a document that tells which of the accepted forms it has.
+type envelope struct {
+	metav1.TypeMeta
+	Items []json.RawMessage `json:"items"`
+	Spec  json.RawMessage   `json:"spec"`
+}
+
+// readSettings takes a KubeletConfig, whose name and pool selector play no part, a KubeletConfiguration or bare settings.
+func readSettings(command *cobra.Command, path string) (*mcfgv1.KubeletConfigSpec, error) {
+	found, err := documents.Read(command.InOrStdin(), path)
+	if err != nil {
+		return nil, err
+	}
+	if len(found) != 1 {
+		return nil, fmt.Errorf("%s holds %d documents: give one KubeletConfig, KubeletConfiguration or map of kubelet settings", documents.Name(path), len(found))
+	}
+	source := found[0].Source
+	spec, ignored, err := decodeSpec(found[0].JSON)
+	for _, field := range ignored {
+		command.PrintErrf("Warning: %s: spec: %v is ignored\n", source, field)
+	}
+	if err == nil {
+		spec.KubeletConfig, err = checkedSettings(spec.KubeletConfig)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", source, err)
+	}
+	if spec.MachineConfigPoolSelector = nil; *spec == (mcfgv1.KubeletConfigSpec{}) {
+		return nil, fmt.Errorf("%s holds no kubelet setting", source)
+	}
+	return spec, nil
+}
+
+// decodeSpec also returns the fields of a KubeletConfig's spec that it does not know. OpenShift's API may be ahead of ours.
+func decodeSpec(document []byte) (spec *mcfgv1.KubeletConfigSpec, ignored []error, err error) {
+	var outer envelope
+	if err := kjson.UnmarshalCaseSensitivePreserveInts(document, &outer); err != nil {
+		return nil, nil, errors.New("not a KubeletConfig, a KubeletConfiguration or a map of kubelet settings")
+	}
+	spec = &mcfgv1.KubeletConfigSpec{}
+	switch outer.Kind {
+	case "", "KubeletConfiguration":
+		spec.KubeletConfig = &runtime.RawExtension{Raw: document}
+	case "KubeletConfig":
+		if outer.Spec != nil {
+			ignored, err = kjson.UnmarshalStrict(outer.Spec, spec, kjson.DisallowUnknownFields)
+		}
+	case "List", "KubeletConfigList":
+		if len(outer.Items) != 1 {
+			return nil, nil, fmt.Errorf("the list has %d items, not one", len(outer.Items))
+		}
+		return decodeSpec(outer.Items[0])
+	default:
+		err = fmt.Errorf("the kind is %q, not KubeletConfig or KubeletConfiguration", outer.Kind)
+	}
+	return spec, ignored, err
+}
+
+// checkedSettings returns the settings as they were written, since the Go type would lose a null, a zero or a false. It is nil for none.
+func checkedSettings(given *runtime.RawExtension) (*runtime.RawExtension, error) {
+	if given == nil {
+		return nil, nil
+	}
+	var settings map[string]json.RawMessage
+	if err := json.Unmarshal(given.Raw, &settings); err != nil {
+		return nil, errors.New("spec.kubeletConfig is not a map of kubelet settings")
+	}
+	delete(settings, "apiVersion")
+	delete(settings, "kind")
+	var errs []error
+	for _, name := range slices.Sorted(maps.Keys(settings)) {
+		errs = append(errs, checkSetting(name, settings[name]))
+	}
+	if err := errors.Join(errs...); err != nil || len(settings) == 0 {
+		return nil, err
+	}
+	raw, err := json.Marshal(settings)
+	return &runtime.RawExtension{Raw: raw}, err
+}
+
+// checkSetting takes one at a time, because the errors of durations and quantities name no field.
+func checkSetting(name string, value json.RawMessage) error {
+	alone, err := json.Marshal(map[string]json.RawMessage{name: value})
+	if err != nil {
+		return err
+	}
+	unknown, err := kjson.UnmarshalStrict(alone, &kubeletv1beta1.KubeletConfiguration{}, kjson.DisallowUnknownFields)
+	switch {
+	case len(unknown) > 0:
+		return fmt.Errorf("kubelet settings: %w", errors.Join(unknown...))
+	case err != nil && string(value) != "null":
+		return fmt.Errorf("kubelet setting %s: %w", name, err)
+	default:
+		return nil
+	}
+}
