@@ -6,7 +6,9 @@ import (
 
 	"github.com/nodeworks-operators/nodeworks/shared/cli"
 	"github.com/nodeworks-operators/nodeworks/tools/kubectl-nodeworks/internal/handover"
+	"github.com/nodeworks-operators/nodeworks/tools/kubectl-nodeworks/internal/node"
 	"github.com/nodeworks-operators/nodeworks/tools/kubectl-nodeworks/internal/plugin"
+	"github.com/nodeworks-operators/nodeworks/tools/kubectl-nodeworks/internal/pool"
 	"github.com/nodeworks-operators/nodeworks/tools/kubectl-nodeworks/internal/status"
 )
 
@@ -17,5 +19,6 @@ func main() {
 	env := plugin.NewEnv(root)
 	root.AddCommand(status.NewCommand(env))
 	root.AddCommand(handover.NewCommands(env)...)
+	root.AddCommand(pool.NewCommand(env), node.NewCommand(env))
 	root.Main()
 }
