@@ -29,8 +29,8 @@ type Result struct {
 	Code           int
 }
 
-// Expect fails the test if an object of any kind is created, written or deleted in the scopes during the steps.
-func Expect(t *testing.T, scopes []Scope, steps func()) {
+// During fails the test if an object of any kind is created, written or deleted in the scopes while the steps run.
+func During(t *testing.T, scopes []Scope, steps func()) {
 	t.Helper()
 	before := versions(t, scopes)
 	steps()

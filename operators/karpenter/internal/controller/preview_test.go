@@ -38,7 +38,7 @@ func TestRenderDiffShowsWhatTheOperatorWouldChangeInBothClusters(t *testing.T) {
 		}
 		return And(matchers...)
 	}
-	readonly.Expect(t, scopes, func() {
+	readonly.During(t, scopes, func() {
 		f.Expect(diff(string(sample))).To(differs(`^\+ Deployment \S+/karpenter$`, `^\+ CustomResourceDefinition `, `^\+ EC2NodeClass workers \(hosted cluster\)`, `userData: added \*\*\*$`))
 	})
 
@@ -60,7 +60,7 @@ func TestRenderDiffShowsWhatTheOperatorWouldChangeInBothClusters(t *testing.T) {
 	f.settle()
 	f.Expect(running.Stop()).To(Succeed())
 
-	readonly.Expect(t, scopes, func() {
+	readonly.During(t, scopes, func() {
 		f.Expect(diff(string(sample))).To(BeZero())
 		f.Expect(diff(strings.Replace(string(sample), "payments", "billing", 1))).To(And(HaveField("Code", cli.ExitNo),
 			HaveField("Stdout", "~ EC2NodeClass workers (hosted cluster)\n    spec.tags.team: \"payments\" -> \"billing\"\n")))

@@ -30,7 +30,7 @@ func TestRenderDiffShowsWhatTheOperatorWouldChange(t *testing.T) {
 	differs := func(pattern string) OmegaMatcher {
 		return And(HaveField("Code", cli.ExitNo), HaveField("Stdout", MatchRegexp(pattern)))
 	}
-	readonly.Expect(t, scopes, func() {
+	readonly.During(t, scopes, func() {
 		f.Expect(diff(sample, "")).To(And(differs(`(?s)^\+ ConfigMap .*pack-gpus.*\n\+ Deployment `), HaveField("Stderr", ContainSubstring("5 to create, 0 to change"))))
 	})
 
@@ -44,7 +44,7 @@ func TestRenderDiffShowsWhatTheOperatorWouldChange(t *testing.T) {
 	f.awaitReasonOf("cluster", v1alpha1.ReasonAsExpected)
 	f.Expect(running.Stop()).To(Succeed())
 
-	readonly.Expect(t, scopes, func() {
+	readonly.During(t, scopes, func() {
 		f.Expect(diff(sample, "")).To(BeZero())
 		dump, err := cluster.Kubectl(t.Context(), "get", "-n", f.namespace, "hostedschedulers,hostedcontrolplanes,deployments,secrets", "-o=yaml", "--show-managed-fields")
 		f.Expect(err).NotTo(HaveOccurred())
@@ -55,7 +55,7 @@ func TestRenderDiffShowsWhatTheOperatorWouldChange(t *testing.T) {
 	})
 
 	f.delete(scheduler.ServingSecretName, &corev1.Secret{})
-	readonly.Expect(t, scopes, func() {
+	readonly.During(t, scopes, func() {
 		f.Expect(diff(sample, "")).To(differs(`\n- ServiceMonitor `))
 	})
 

@@ -36,7 +36,7 @@ func TestRenderDiffShowsWhatTheOperatorWouldChange(t *testing.T) {
 	}
 	groups := fmt.Sprintf("{nodeGroups: [{poolName: worker}, {poolName: custom, %s}]}", customPolicy)
 	both := header + "spec: " + groups + "\n---\n" + scheduler + "spec: {}\n"
-	readonly.Expect(t, scopes, func() {
+	readonly.During(t, scopes, func() {
 		f.Expect(diff(both + installed)).To(differs(`^\+ MachineConfig 51-`, `^\+ DaemonSet `+f.namespace+"/numaresourcesoperator-custom", `^\+ Deployment `))
 	})
 
@@ -48,7 +48,7 @@ func TestRenderDiffShowsWhatTheOperatorWouldChange(t *testing.T) {
 	await(f, schedulers, available())
 	f.must(f.operator.Stop())
 
-	readonly.Expect(t, scopes, func() {
+	readonly.During(t, scopes, func() {
 		f.Expect(diff(both + installed)).To(BeZero())
 		f.Expect(diff(both, "--image-exporter", ownImage, "--image-scheduler", ownImage)).To(BeZero())
 		f.Expect(diff(both)).To(differs(`\.image: "` + ownImage + `" -> "localhost/nodeworks/numaresources`))

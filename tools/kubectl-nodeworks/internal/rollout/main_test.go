@@ -127,7 +127,7 @@ func (f *fixture) run(stdin string, args ...string) readonly.Result {
 
 func (f *fixture) runChangingNothing(stdin string, args ...string) (result readonly.Result) {
 	f.t.Helper()
-	readonly.Expect(f.t, []readonly.Scope{{Cluster: cluster}}, func() { result = f.run(stdin, args...) })
+	readonly.During(f.t, []readonly.Scope{{Cluster: cluster}}, func() { result = f.run(stdin, args...) })
 	return result
 }
 
