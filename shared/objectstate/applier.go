@@ -105,7 +105,7 @@ func (a *Applier) applyOnce(ctx context.Context, want *target) (Result, error) {
 		return Result{}, err
 	}
 
-	result := want.outcome(before, after)
+	result := a.outcome(want, before, after)
 	if result.Object, err = want.asDesiredType(after); err != nil {
 		return Result{}, err
 	}

@@ -23,26 +23,26 @@ func (a *Applier) Compare(ctx context.Context, desired client.Object, opts ...Op
 	if err != nil && !meta.IsNoMatchError(err) {
 		return Result{}, fmt.Errorf("reading %s: %w", want.ref, err)
 	}
-	result := want.outcome(live, want.manifest)
+	result := a.outcome(want, live, want.manifest)
 	a.report(ctx, result, want.options)
 	return result, nil
 }
 
 // outcome says what going from before, which is nil for a new object, to after amounts to.
-func (t *target) outcome(before, after *unstructured.Unstructured) Result {
-	result := Result{Ref: t.ref, Action: Created}
+func (a *Applier) outcome(want *target, before, after *unstructured.Unstructured) Result {
+	result := Result{Ref: want.ref, Action: Created}
 	switch {
 	case before != nil:
 		result.Action = Unchanged
-		if result.Changes = diff(before, after, t.sensitive); len(result.Changes) > 0 {
+		if result.Changes = diff(before, after, want.sensitive); len(result.Changes) > 0 {
 			result.Action = Changed
 		}
-	case t.diffOnly:
+	case a.config.Preview != nil:
 		blank := &unstructured.Unstructured{}
-		blank.SetGroupVersionKind(t.ref.GroupVersionKind)
-		blank.SetNamespace(t.ref.Namespace)
-		blank.SetName(t.ref.Name)
-		result.Changes = diff(blank, t.manifest, t.sensitive)
+		blank.SetGroupVersionKind(want.ref.GroupVersionKind)
+		blank.SetNamespace(want.ref.Namespace)
+		blank.SetName(want.ref.Name)
+		result.Changes = diff(blank, want.manifest, want.sensitive)
 	}
 	return result
 }

@@ -56,7 +56,7 @@ func (r Ref) digest() digest {
 type Result struct {
 	Ref    Ref
 	Action Action
-	// Changes is the diff if the action is Changed, with sensitive values masked. With DiffOnly, it also holds a new object's fields.
+	// Changes is the diff if the action is Changed, with sensitive values masked. With Config.Preview, it also holds a new object's fields.
 	Changes Changes
 	// Object is what the cluster holds after Apply, in the Go type that was given. Its spec and
 	// generation are never older than our last write; its status may lag as the cache does. It is not masked.
