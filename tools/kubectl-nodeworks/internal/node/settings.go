@@ -56,6 +56,9 @@ func decodeSpec(document []byte) (spec *mcfgv1.KubeletConfigSpec, ignored []erro
 	if err := kjson.UnmarshalCaseSensitivePreserveInts(document, &outer); err != nil {
 		return nil, nil, errors.New("not a KubeletConfig, a KubeletConfiguration or a map of kubelet settings")
 	}
+	if outer.Kind == "" && outer.Spec != nil {
+		return nil, nil, errors.New("it has a spec but no kind: add kind: KubeletConfig")
+	}
 	spec = &mcfgv1.KubeletConfigSpec{}
 	switch outer.Kind {
 	case "", "KubeletConfiguration":

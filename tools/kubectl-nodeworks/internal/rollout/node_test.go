@@ -131,6 +131,7 @@ func TestBadSettingsAreNamed(t *testing.T) {
 		kubeletConfig + "spec: {kubeletConfig: [5]}":                      "not a map",
 		"syncFrequency: soon":           "setting syncFrequency: .*invalid duration",
 		"maxPods: many":                 "setting maxPods",
+		inSpec:                          "a spec but no kind",
 		"kind: Pod":                     `the kind is "Pod"`,
 		"just text":                     "not a KubeletConfig",
 		"# nothing":                     "holds 0 documents",

@@ -64,10 +64,10 @@ func frame(progress mcp.Progress, elapsed time.Duration) string {
 	var lines strings.Builder
 	text := plugin.NewText(&lines)
 	for _, pool := range progress.Pools {
-		filled := barWidth
-		if pool.UpdatedMachines < pool.Machines {
-			filled = barWidth * int(max(pool.UpdatedMachines, 0)) / int(max(pool.Machines, 1))
+		if pool.Machines <= 0 {
+			continue // It calls itself updated, even while a node is on its way in.
 		}
+		filled := barWidth * int(min(max(pool.UpdatedMachines, 0), pool.Machines)) / int(pool.Machines)
 		text.Linef("%s\t[%s%s]\t%d/%d\t%s", pool.Name, strings.Repeat("#", filled), strings.Repeat(".", barWidth-filled),
 			pool.UpdatedMachines, pool.Machines, string(pool.Phase))
 	}
