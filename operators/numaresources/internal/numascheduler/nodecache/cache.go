@@ -125,7 +125,7 @@ type Request struct {
 func (c *Cache) Begin(r Request) (nominated string) { return c.unbound.begin(r) }
 
 // Ask returns a node's answer to a pod. It is shared, and must not be changed.
-func (c *Cache) Ask(name string, r Request, whatIf ledger.WhatIf) (answer *Answer) {
+func (c *Cache) Ask(name string, r Request, whatIf ledger.WhatIf) (answer *ledger.Answer) {
 	c.with(name, func(n *node) { answer = n.ask(r, whatIf) })
 	return answer
 }
@@ -143,7 +143,7 @@ func (c *Cache) Departed(name string, present sets.Set[types.UID]) (departed set
 }
 
 // Reserve counts a pod against a node if it still fits there.
-func (c *Cache) Reserve(name string, r Request) (answer *Answer) {
+func (c *Cache) Reserve(name string, r Request) (answer *ledger.Answer) {
 	c.update(name, func(n *node) bool {
 		if answer = n.ask(r, ledger.WhatIf{}); answer.Fits() {
 			c.unbound.reserve(r, name)

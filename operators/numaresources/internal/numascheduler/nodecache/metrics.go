@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"k8s.io/component-base/metrics"
+
+	"github.com/nodeworks-operators/nodeworks/operators/numaresources/pkg/ledger"
 )
 
 var (
@@ -35,11 +37,11 @@ func (c *collector) CollectWithStability(out chan<- metrics.Metric) {
 	nodes := slices.Collect(maps.Values(c.cache.nodes))
 	c.cache.nodesMu.RUnlock()
 
-	counts := map[trust]int{trustFull: 0, trustLimited: 0, trustStale: 0, trustInvalid: 0, trustMissing: 0}
+	counts := map[ledger.Trust]int{ledger.TrustFull: 0, ledger.TrustLimited: 0, ledger.TrustStale: 0, ledger.TrustInvalid: 0, ledger.TrustMissing: 0}
 	var reservations int
 	for _, n := range nodes {
 		n.mu.Lock()
-		counts[n.trust(time.Now())]++
+		counts[n.ledger.Trust(n.leases, time.Now())]++
 		reservations += len(n.ledger.Unreported())
 		n.mu.Unlock()
 	}
