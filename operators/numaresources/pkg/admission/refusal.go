@@ -153,7 +153,6 @@ func (s *stock) format(amount int64) string {
 	if s.manager != byMemoryManager {
 		return fmt.Sprint(amount)
 	}
-	const mebibyte = 1 << 20
 	if amount > 1<<30 {
 		amount -= amount % mebibyte
 	}
