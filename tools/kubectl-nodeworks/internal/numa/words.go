@@ -1,0 +1,43 @@
+package numa
+
+import (
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/nodeworks-operators/nodeworks/operators/numaresources/pkg/topology"
+)
+
+// Amount writes a count, or bytes of memory rounded down to a tenth of their unit.
+func Amount(name corev1.ResourceName, amount int64) string {
+	if !topology.IsMemory(name) || amount < 1<<10 {
+		return strconv.FormatInt(amount, 10)
+	}
+	value := float64(amount) / (1 << 10)
+	units := []string{"Ki", "Mi", "Gi", "Ti"}
+	for value >= 1<<10 && len(units) > 1 {
+		value, units = value/(1<<10), units[1:]
+	}
+	return strconv.FormatFloat(math.Floor(value*10)/10, 'f', -1, 64) + units[0]
+}
+
+// ZoneNames names zones as a NodeResourceTopology does.
+func ZoneNames(zones topology.ZoneSet) []string {
+	var names []string
+	for id := range zones.All() {
+		names = append(names, topology.ZoneName(id))
+	}
+	return names
+}
+
+// Some lists the first few names, and counts the rest.
+func Some(names []string) string {
+	const shown = 3
+	if len(names) <= shown {
+		return strings.Join(names, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
+}
