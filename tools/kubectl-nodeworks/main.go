@@ -5,11 +5,14 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/nodeworks-operators/nodeworks/shared/cli"
+	"github.com/nodeworks-operators/nodeworks/tools/kubectl-nodeworks/internal/explain"
 	"github.com/nodeworks-operators/nodeworks/tools/kubectl-nodeworks/internal/handover"
+	"github.com/nodeworks-operators/nodeworks/tools/kubectl-nodeworks/internal/machineset"
 	"github.com/nodeworks-operators/nodeworks/tools/kubectl-nodeworks/internal/node"
 	"github.com/nodeworks-operators/nodeworks/tools/kubectl-nodeworks/internal/plugin"
 	"github.com/nodeworks-operators/nodeworks/tools/kubectl-nodeworks/internal/pool"
 	"github.com/nodeworks-operators/nodeworks/tools/kubectl-nodeworks/internal/status"
+	"github.com/nodeworks-operators/nodeworks/tools/kubectl-nodeworks/internal/topology"
 )
 
 func main() {
@@ -20,5 +23,6 @@ func main() {
 	root.AddCommand(status.NewCommand(env))
 	root.AddCommand(handover.NewCommands(env)...)
 	root.AddCommand(pool.NewCommand(env), node.NewCommand(env))
+	root.AddCommand(topology.NewCommand(env), explain.NewCommand(env), machineset.NewCommand(env))
 	root.Main()
 }
