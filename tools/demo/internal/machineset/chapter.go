@@ -76,7 +76,7 @@ func (c *chapter) scaleUp(ctx context.Context) error {
 }
 
 func (c *chapter) removeMarked(ctx context.Context) error {
-	c.Step("Mark one Machine as the cluster autoscaler does, and scale down by one.")
+	c.Step("Mark one Machine as the cluster autoscaler does, ask what scaling down by one would do, and do it.")
 	before, err := c.machineNames(ctx)
 	if err != nil {
 		return err
@@ -86,7 +86,8 @@ func (c *chapter) removeMarked(ctx context.Context) error {
 	for _, annotation := range planner.DeleteAnnotations() {
 		annotate = append(annotate, annotation+"="+time.Now().UTC().Format(time.RFC3339))
 	}
-	if err := errors.Join(c.Show(ctx, annotate...), c.scale(ctx, 3)); err != nil {
+	plan := []string{"machineset", "plan", c.set.Name, "-n", c.set.Namespace, "--replicas=3"}
+	if err := errors.Join(c.Show(ctx, annotate...), c.ShowPlugin(ctx, 0, plan, marked), c.scale(ctx, 3)); err != nil {
 		return err
 	}
 	survivors := slices.Delete(before, 2, 3)

@@ -92,7 +92,8 @@ func startExporters(ctx context.Context, s *stage.Stage) error {
 		instance, &instance.Status.Conditions, numav1.ConditionAvailable, numav1.ConditionNodeTopologyUsable); err != nil {
 		return err
 	}
-	return errors.Join(s.Show(ctx, "get", "numaresop"), s.Show(ctx, "get", "daemonsets", "--namespace="+namespace), s.Show(ctx, "get", "noderesourcetopologies"))
+	return errors.Join(s.Show(ctx, "get", "numaresop"), s.Show(ctx, "get", "daemonsets", "--namespace="+namespace),
+		s.ShowPlugin(ctx, 0, append([]string{"topology"}, nodeNames...)))
 }
 
 // awaitConditions reads object, of which conditions is a field, until those kinds are true.
@@ -117,7 +118,6 @@ func followPod(ctx context.Context, s *stage.Stage) error {
 	if err != nil {
 		return err
 	}
-	s.Say("free CPUs per zone before: %v", idle)
 	pod := kubelet.PinnedPod("pinned", pinnedCPUs, kubelet.GiB)
 	pod.Spec.NodeName = node
 	if err := s.Client.Create(ctx, pod); err != nil {
@@ -125,6 +125,10 @@ func followPod(ctx context.Context, s *stage.Stage) error {
 	}
 	// Both zones have room, and then the kubelet takes the first.
 	if err := expectFree(ctx, s, node, "one zone gave all of them", []int64{idle[0] - pinnedCPUs, idle[1]}); err != nil {
+		return err
+	}
+	if err := errors.Join(s.ShowPlugin(ctx, 0, []string{"topology", node}, fmt.Sprintf("%d of %d free", idle[0]-pinnedCPUs, idle[0])),
+		s.ShowPlugin(ctx, 0, []string{"explain", "pod", pod.Name}, "app in node-0")); err != nil {
 		return err
 	}
 
@@ -136,10 +140,10 @@ func followPod(ctx context.Context, s *stage.Stage) error {
 }
 
 func expectFree(ctx context.Context, s *stage.Stage, node, claim string, want []int64) error {
-	return s.Check(ctx, fmt.Sprintf("%s; free CPUs per zone: %v", claim, want), func(ctx context.Context) error {
+	return s.Check(ctx, claim, func(ctx context.Context) error {
 		free, err := freeCPUs(ctx, s, node)
 		if err == nil && !slices.Equal(free, want) {
-			return fmt.Errorf("the NodeResourceTopology says %v", free)
+			return fmt.Errorf("the NodeResourceTopology has %v CPUs free by zone, not %v", free, want)
 		}
 		return err
 	})

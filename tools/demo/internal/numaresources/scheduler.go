@@ -11,12 +11,14 @@ import (
 
 	numav1 "github.com/nodeworks-operators/nodeworks/operators/numaresources/api/v1"
 	"github.com/nodeworks-operators/nodeworks/operators/numaresources/sim/kubelet"
+	"github.com/nodeworks-operators/nodeworks/shared/cli"
 	"github.com/nodeworks-operators/nodeworks/shared/mcp"
 	"github.com/nodeworks-operators/nodeworks/tools/demo/internal/stage"
 )
 
 // A node's 28 CPUs would hold three of these pods, but each of its two zones only one.
 const (
+	zoneCPUs     = 14
 	workloadPods = 6
 	workloadCPUs = 8
 	workloadKey  = "workload"
@@ -33,7 +35,9 @@ func compareSchedulers(ctx context.Context, s *stage.Stage) error {
 	if err != nil {
 		return err
 	}
-	s.Say("%s: %s", blind.refused[0].Name, blind.refused[0].Status.Reason)
+	if err := s.ShowPlugin(ctx, cli.ExitNo, []string{"explain", "pod", blind.refused[0].Name}, "TopologyAffinityError"); err != nil {
+		return err
+	}
 	if err := s.Client.DeleteAllOf(ctx, &corev1.Pod{}, client.InNamespace(metav1.NamespaceDefault), client.HasLabels{workloadKey}); err != nil {
 		return err
 	}
@@ -50,7 +54,11 @@ func compareSchedulers(ctx context.Context, s *stage.Stage) error {
 	if err != nil {
 		return err
 	}
-	s.Say("%s: %s", aware.held[0].Name, aware.held[0].Status.Conditions[0].Message)
+
+	s.Step("Ask why a pod waits.")
+	if err := explainWaiting(ctx, s, aware.held[0].Name); err != nil {
+		return err
+	}
 
 	s.Step("End one pod.")
 	if err := s.Client.Delete(ctx, &aware.running[0]); err != nil {
@@ -61,6 +69,19 @@ func compareSchedulers(ctx context.Context, s *stage.Stage) error {
 	}
 	s.Say("Pods that a kubelet refused: %d with the default scheduler, %d with ours.", len(blind.refused), len(aware.refused))
 	return nil
+}
+
+func explainWaiting(ctx context.Context, s *stage.Stage, pod string) error {
+	const left = zoneCPUs - workloadCPUs
+	for _, node := range nodeNames {
+		if err := expectFree(ctx, s, node, node+" reports a pod in each zone", []int64{left, left}); err != nil {
+			return err
+		}
+	}
+	return errors.Join(
+		s.ShowPlugin(ctx, 0, append([]string{"topology"}, nodeNames...), fmt.Sprintf("largest pinned pod: %d cpu", left)),
+		s.ShowPlugin(ctx, cli.ExitNo, []string{"explain", "pod", pod}, fmt.Sprintf("%d cpu in one zone", workloadCPUs)),
+	)
 }
 
 func runWorkload(ctx context.Context, s *stage.Stage, scheduler, claim string, running, refused, held int) (outcome, error) {

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/nodeworks-operators/nodeworks/shared/testenv"
+	"github.com/nodeworks-operators/nodeworks/tools/internal/pluginrun"
 )
 
 // Chapter shows one operator at work.
@@ -105,6 +106,27 @@ func (s *Stage) Show(ctx context.Context, args ...string) error {
 	output, err := s.Kubectl(ctx, args...)
 	s.Say("%s", output)
 	return err
+}
+
+// ShowPlugin runs the kubectl plugin, and prints the command and its output. That must hold each of the
+// expected texts, and the plugin must exit with code.
+func (s *Stage) ShowPlugin(ctx context.Context, code int, args []string, expected ...string) error {
+	command := "kubectl nodeworks " + strings.Join(args, " ")
+	s.Say("$ %s", command)
+	result, err := pluginrun.Run(ctx, s.Kubeconfig, args...)
+	if err != nil {
+		return err
+	}
+	s.Say("%s", result.Stdout)
+	if result.Code != code {
+		return fmt.Errorf("%s exited with %d, not %d: %s", command, result.Code, code, result.Stderr)
+	}
+	for _, text := range expected {
+		if !strings.Contains(result.Stdout, text) {
+			return fmt.Errorf("%s did not say %q", command, text)
+		}
+	}
+	return nil
 }
 
 // Check waits until check returns nil, then prints claim as shown.
