@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -44,7 +45,8 @@ func (s subject) judge(cluster *numa.Cluster) Pod {
 	if len(cluster.Gaps)+len(pod.Unchecked) > 0 {
 		passed = MayFit
 	}
-	for _, n := range cluster.Nodes {
+	pod.Nodes = make([]Node, len(cluster.Nodes))
+	cluster.EachNode(func(i int, n *numa.Node) {
 		node := Node{Name: n.Name, Verdict: DoesNotFit, Reason: rules.objection(n)}
 		if !cluster.Gaps.Has(numa.Topologies) {
 			node.Data = n.Trust
@@ -57,9 +59,12 @@ func (s subject) judge(cluster *numa.Cluster) Pod {
 			}
 		}
 		if node.Reason == "" {
-			node.Verdict, pod.Verdict = passed, passed
+			node.Verdict = passed
 		}
-		pod.Nodes = append(pod.Nodes, node)
+		pod.Nodes[i] = node
+	})
+	if slices.ContainsFunc(pod.Nodes, func(n Node) bool { return n.Verdict == passed }) {
+		pod.Verdict = passed
 	}
 	return pod
 }

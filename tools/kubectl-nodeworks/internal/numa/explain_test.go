@@ -37,6 +37,7 @@ func TestExplainAgreesWithTheKubelet(t *testing.T) {
 	restricted.Settings.TopologyManagerPolicy, restricted.Settings.TopologyManagerScope = topology.PolicyRestricted, topology.ScopePod
 	nodes := []node{s.addNode(kubelet.TwoZones("a")).publish(), s.addNode(restricted).publish()}
 	random := rand.New(rand.NewPCG(1, 2))
+	verdictIfRan := map[bool]explain.Verdict{true: explain.Fits, false: explain.DoesNotFit}
 	outcomes := map[bool]int{}
 	for i := range 16 {
 		pod := kubelet.PinnedPod(fmt.Sprint("pod-", i), 1+random.Int64N(10), (1+random.Int64N(12))*kubelet.GiB)
@@ -51,7 +52,7 @@ func TestExplainAgreesWithTheKubelet(t *testing.T) {
 		ran := nodes[i%2].start(pod)
 		nodes[i%2].publish()
 		outcomes[ran]++
-		s.Expect(said.Verdict == explain.Fits).To(Equal(ran), "%s: %s", pod.Name, said.Reason)
+		s.Expect(said.Verdict).To(Equal(verdictIfRan[ran]), "%s: %s", pod.Name, said.Reason)
 		if ran {
 			held := s.explainPod(pod.Name).Binding.Containers
 			s.Expect(held).To(HaveLen(len(pod.Spec.Containers)))

@@ -2,7 +2,9 @@ package numa
 
 import (
 	"maps"
+	"runtime"
 	"slices"
+	"sync"
 	"time"
 
 	nrtv1alpha2 "github.com/k8stopologyawareschedwg/noderesourcetopology-api/pkg/apis/topology/v1alpha2"
@@ -59,14 +61,28 @@ func (c *Cluster) assemble(read *objects, names []string) {
 		c.Nodes = append(c.Nodes, nodes[name])
 	}
 	now := time.Now()
-	for _, n := range c.Nodes {
+	c.EachNode(func(_ int, n *Node) {
 		n.Ledger = ledger.Snapshot(n.topology, n.Object, n.pods, now)
 		if c.Gaps.Has(Leases) {
 			n.Trust = n.Ledger.TrustIfLive()
 		} else {
 			n.Trust = n.Ledger.Trust(n.leases, now)
 		}
+	})
+}
+
+// EachNode visits the nodes on all processors, and returns when that is done.
+func (c *Cluster) EachNode(visit func(index int, n *Node)) {
+	workers := runtime.GOMAXPROCS(0)
+	var visiting sync.WaitGroup
+	for first := range workers {
+		visiting.Go(func() {
+			for i := first; i < len(c.Nodes); i += workers {
+				visit(i, c.Nodes[i])
+			}
+		})
 	}
+	visiting.Wait()
 }
 
 // Unrequested returns the node's allocatable totals less what its pods request. Object must be set.

@@ -59,12 +59,12 @@ type Size struct {
 
 func newReport(cluster *numa.Cluster) *Report {
 	report := &Report{Nodes: make([]Node, len(cluster.Nodes)), Unread: cluster.Gaps}
-	for i, node := range cluster.Nodes {
+	cluster.EachNode(func(i int, node *numa.Node) {
 		report.Nodes[i] = Node{Name: node.Name}
 		if !cluster.Gaps.Has(numa.Topologies) {
 			report.Nodes[i] = describe(node)
 		}
-	}
+	})
 	return report
 }
 
