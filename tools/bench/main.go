@@ -21,6 +21,7 @@ import (
 	"github.com/nodeworks-operators/nodeworks/tools/bench/internal/numaoperator"
 	"github.com/nodeworks-operators/nodeworks/tools/bench/internal/numarig"
 	"github.com/nodeworks-operators/nodeworks/tools/bench/internal/numascheduler"
+	"github.com/nodeworks-operators/nodeworks/tools/bench/internal/plugin"
 	"github.com/nodeworks-operators/nodeworks/tools/bench/internal/report"
 	"github.com/nodeworks-operators/nodeworks/tools/internal/pick"
 )
@@ -38,6 +39,7 @@ func allSuites(flags *flag.FlagSet) []report.Suite {
 		numascheduler.Suite(flags, stockExporter),
 		karpenter.Suite(flags),
 		karpenter.FleetSuite(flags),
+		plugin.Suite(flags),
 	}
 }
 
