@@ -10,12 +10,12 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodeworks-operators/nodeworks/operators/kube-scheduler/api/v1alpha1"
 	"github.com/nodeworks-operators/nodeworks/operators/kube-scheduler/sim"
+	"github.com/nodeworks-operators/nodeworks/shared/cli"
 	"github.com/nodeworks-operators/nodeworks/tools/demo/internal/stage"
 )
 
@@ -88,7 +88,9 @@ func (c *chapter) refuseBadInput(ctx context.Context) error {
 	}); err != nil {
 		return err
 	}
-	c.Say("%s", meta.FindStatusCondition(c.object.Status.Conditions, v1alpha1.ConditionReady).Message)
+	if err := c.ShowPlugin(ctx, cli.ExitNo, []string{"status"}, v1alpha1.ReasonInvalidInput, "tlsSecurityProfile"); err != nil {
+		return err
+	}
 	return c.place(ctx, ours, packed, "the running scheduler is untouched")
 }
 
