@@ -13,7 +13,8 @@ VERSION ?= 0.0.0-devel
 PROJECT := github.com/nodeworks-operators/nodeworks
 MODULES := $(patsubst %/go.mod,%,$(wildcard shared/go.mod operators/*/go.mod tools/go.mod e2e/go.mod))
 PACKAGES ?= $(MODULES:%=./%/...)
-COMMANDS := $(wildcard operators/*/cmd/*) tools/kubectl-nodeworks
+PLUGIN := tools/kubectl-nodeworks
+COMMANDS := $(wildcard operators/*/cmd/*) $(PLUGIN)
 BINARIES := $(addprefix bin/,$(notdir $(COMMANDS)))
 
 include tools/pinned/pinned.mk

@@ -16,13 +16,17 @@ install: build ## Copy the binaries to PREFIX/bin
 dist/bin/linux-%: FORCE
 	$(foreach command,$(COMMANDS),GOOS=linux GOARCH=$* go build $(call build-flags,$(command)) -o $@/ ./$(command);)
 
+dist/bin/darwin-%: FORCE
+	GOOS=darwin GOARCH=$* go build $(call build-flags,$(PLUGIN)) -o $@/ ./$(PLUGIN)
+
 # After `make push`, DIGESTS=dist/digests pins the install YAMLs too.
 DIGESTS ?=
 
-dist: $(ARCHES:%=dist/bin/linux-%) bin/tools/release ## Write archives, one install YAML per operator, and checksums to dist/release
+dist: $(ARCHES:%=dist/bin/linux-%) $(ARCHES:%=dist/bin/darwin-%) bin/tools/release ## Write archives, one install YAML per operator, and checksums to dist/release
 	rm -rf dist/release && mkdir -p dist/release
 	for arch in $(ARCHES); do \
 		tar -czf dist/release/nodeworks-$(VERSION)-linux-$$arch.tar.gz LICENSE README.md -C dist/bin/linux-$$arch $(notdir $(BINARIES)); \
+		tar -czf dist/release/nodeworks-$(VERSION)-darwin-$$arch.tar.gz LICENSE README.md -C dist/bin/darwin-$$arch $(notdir $(PLUGIN)); \
 	done
 	$(RELEASE) -digests '$(DIGESTS)' -installs dist/release
 	cd dist/release && sha256sum nodeworks-* > checksums.txt
