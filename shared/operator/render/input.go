@@ -33,11 +33,13 @@ type Input struct {
 	Namespaced []client.Object
 	// Namespace is "default" if empty. The command sets it from --namespace.
 	Namespace string
+	// GeneratesNames admits an object with only a generateName, as kubectl create does, and numbers it.
+	GeneratesNames bool
 }
 
 // Load reads files, folders, and stdin for the path "-". As with kubectl apply, the last of two objects of one name counts.
 func (in Input) Load(stdin io.Reader, paths ...string) (*Cluster, error) {
-	load := loader{Input: in, namespaced: sets.New[schema.GroupKind](), cluster: newCluster(in.Scheme)}
+	load := loader{Input: in, namespaced: sets.New[schema.GroupKind](), generated: map[string]int{}, cluster: newCluster(in.Scheme)}
 	for _, example := range in.Namespaced {
 		kind, err := apiutil.GVKForObject(example, in.Scheme)
 		if err != nil {
@@ -64,6 +66,7 @@ func (in Input) Load(stdin io.Reader, paths ...string) (*Cluster, error) {
 type loader struct {
 	Input
 	namespaced sets.Set[schema.GroupKind]
+	generated  map[string]int
 	cluster    *Cluster
 }
 
@@ -112,6 +115,10 @@ func (l loader) admit(object *unstructured.Unstructured) error {
 	metadata := map[string]any{"metadata": object.Object["metadata"]}
 	if err := decode(metadata, &metav1.PartialObjectMetadata{}, false); err != nil {
 		return err
+	}
+	if prefix := object.GetGenerateName(); l.GeneratesNames && prefix != "" && object.GetName() == "" {
+		l.generated[prefix]++
+		object.SetName(fmt.Sprintf("%s(%d)", prefix, l.generated[prefix]))
 	}
 	// Files such as kustomization.yaml have a kind and no name, and are of no interest.
 	if object.GetName() == "" && l.Scheme.Recognizes(kind) {

@@ -51,7 +51,7 @@ func workloads() []workload {
 
 // load returns a new pod for each Pod and workload in the files. Other kinds are passed over.
 func load(ctx context.Context, stdin io.Reader, namespace string, paths []string) ([]subject, error) {
-	input := render.Input{Scheme: runtime.NewScheme(), Namespace: namespace}
+	input := render.Input{Scheme: runtime.NewScheme(), Namespace: namespace, GeneratesNames: true}
 	var kinds []string
 	for _, w := range workloads() {
 		input.Scheme.AddKnownTypes(w.kind.GroupVersion(), w.example, w.list)

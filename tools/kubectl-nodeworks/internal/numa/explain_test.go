@@ -162,6 +162,10 @@ func TestExplainReadsPodsAndWorkloadsFromFiles(t *testing.T) {
 	claiming := s.file(object("apps/v1", "StatefulSet", "{volumeClaimTemplates: [{metadata: {name: data}}], template: {spec: "+spec("{}")+"}}"))
 	s.Expect(s.run(cli.ExitIncomplete, "explain", "-f", claiming).Stdout).To(And(ContainSubstring("may fit"), ContainSubstring("depends on its volume claims")))
 
+	unnamed := strings.Replace(object("batch/v1", "Job", template), "name: app", "generateName: run-", 1)
+	s.Expect(decode[explain.Report](s, s.run(cli.ExitNo, "explain", "-f", s.file(unnamed+unnamed), "-o", "json")).Pods).To(
+		HaveExactElements(HaveField("Name", "run-(1)"), HaveField("Name", "run-(2)")))
+
 	for path, problem := range map[string]string{
 		pod("{requests: {cpu: 2}, limits: {cpu: 1}}"): `container "app": cpu has a request of 2, above its limit of 1`,
 		pod("{requests: {example.com/nic: 1}}"):       "example.com/nic needs a limit",
