@@ -20,9 +20,10 @@ func main() {
 	root.Annotations = map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl nodeworks"}
 	root.CompletionOptions.DisableDefaultCmd = false
 	env := plugin.NewEnv(root)
-	root.AddCommand(status.NewCommand(env))
 	root.AddCommand(handover.NewCommands(env)...)
-	root.AddCommand(pool.NewCommand(env), node.NewCommand(env))
-	root.AddCommand(topology.NewCommand(env), explain.NewCommand(env), machineset.NewCommand(env))
+	root.AddCommand(
+		status.NewCommand(env), topology.NewCommand(env), explain.NewCommand(env),
+		machineset.NewCommand(env), pool.NewCommand(env), node.NewCommand(env),
+	)
 	root.Main()
 }

@@ -1,4 +1,4 @@
-// Package guest connects to a hosted cluster's own API server.
+// Package guest names a hosted cluster, and connects to its own API server.
 package guest
 
 import (
@@ -18,33 +18,33 @@ import (
 	"github.com/nodeworks-operators/nodeworks/operators/karpenter/pkg/karpenter"
 )
 
-// Flag names a kubeconfig to use in place of the one that HyperShift publishes.
-const Flag = "guest-kubeconfig"
+// KubeconfigFlag names a kubeconfig to use in place of the one that HyperShift publishes.
+const KubeconfigFlag = "guest-kubeconfig"
 
 // timeout is for a private cluster, whose address often does not answer at all from where the user is.
 const timeout = 10 * time.Second
 
-// AddFlag adds Flag, and returns its value.
-func AddFlag(flags *pflag.FlagSet) *string {
-	return flags.String(Flag, "", "Reach the hosted cluster with this kubeconfig. Default: the administrator's, from the Secret beside its control plane.")
+// AddKubeconfigFlag adds KubeconfigFlag, and returns its value.
+func AddKubeconfigFlag(flags *pflag.FlagSet) *string {
+	return flags.String(KubeconfigFlag, "", "Reach the hosted cluster with this kubeconfig. Default: the administrator's, from the Secret beside its control plane.")
 }
 
-// Load reads the value of Flag. It returns nil for none, and falls back to nothing: any other kubeconfig would be of another cluster.
+// Load reads the value of KubeconfigFlag. It returns nil for none, and falls back to nothing: any other kubeconfig would be of another cluster.
 func Load(path string) (*rest.Config, error) {
 	if path == "" {
 		return nil, nil
 	}
 	loaded, err := (&clientcmd.ClientConfigLoadingRules{ExplicitPath: path}).Load()
 	if _, unreadable := errors.AsType[*fs.PathError](err); unreadable || errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("--%s: %w", Flag, err)
+		return nil, fmt.Errorf("--%s: %w", KubeconfigFlag, err)
 	} else if err != nil {
-		return nil, fmt.Errorf("--%s: %s cannot be read as a kubeconfig", Flag, path) // the decoder's message could quote a key
+		return nil, fmt.Errorf("--%s: %s cannot be read as a kubeconfig", KubeconfigFlag, path) // the decoder's message could quote a key
 	}
 	config, err := clientcmd.NewDefaultClientConfig(*loaded, nil).ClientConfig()
 	if clientcmd.IsEmptyConfig(err) {
-		return nil, fmt.Errorf("--%s: %s names no cluster", Flag, path)
+		return nil, fmt.Errorf("--%s: %s names no cluster", KubeconfigFlag, path)
 	} else if err != nil {
-		return nil, fmt.Errorf("--%s: %s: %w", Flag, path, err)
+		return nil, fmt.Errorf("--%s: %s: %w", KubeconfigFlag, path, err)
 	}
 	return config, nil
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/nodeworks-operators/nodeworks/tools/kubectl-nodeworks/internal/guest"
 	"github.com/nodeworks-operators/nodeworks/tools/kubectl-nodeworks/internal/installed"
 	"github.com/nodeworks-operators/nodeworks/tools/kubectl-nodeworks/internal/plugin"
 )
@@ -87,6 +88,9 @@ func (m move) command(env *plugin.Env) *cobra.Command {
 		Args: cobra.NoArgs, ValidArgsFunction: cobra.NoFileCompletions,
 	}
 	r := &run{move: m, command: command, planner: m.bind(command.Flags()), consent: plugin.AddConsentFlag(command), format: plugin.AddFormatFlag(command)}
+	if command.Flags().Lookup(guest.NameFlag) != nil {
+		guest.CompleteName(env, command)
+	}
 	command.Flags().BoolVar(&r.dryRun, "dry-run", false, "Print the plan, and change nothing.")
 	command.Flags().DurationVar(&r.timeout, "timeout", defaultTimeout, "How long the steps may take in all.")
 	command.RunE = func(command *cobra.Command, _ []string) (err error) {

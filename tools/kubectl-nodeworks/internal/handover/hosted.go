@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodeworks-operators/nodeworks/shared/hcp"
+	"github.com/nodeworks-operators/nodeworks/tools/kubectl-nodeworks/internal/guest"
 	"github.com/nodeworks-operators/nodeworks/tools/kubectl-nodeworks/internal/installed"
 )
 
@@ -26,7 +27,7 @@ type hosted struct {
 
 // perHostedCluster adds --hosted-cluster, and returns a planner for the cluster that this flag or -n names.
 func perHostedCluster(flags *pflag.FlagSet, planFor func(context.Context, *hosted, *plan) error) planner {
-	name := flags.String("hosted-cluster", "", "The hosted cluster, as NAME or NAMESPACE/NAME. Or give the namespace of its control plane with -n.")
+	name := flags.String(guest.NameFlag, "", "The hosted cluster, as NAME or NAMESPACE/NAME. Or give the namespace of its control plane with -n.")
 	return func(ctx context.Context, c *cluster, p *plan) error {
 		plane, err := c.findPlane(ctx, *name)
 		if err != nil {
@@ -46,11 +47,11 @@ func perHostedCluster(flags *pflag.FlagSet, planFor func(context.Context, *hoste
 
 // findPlane never goes by the context's namespace: a cluster to be changed is named.
 func (c *cluster) findPlane(ctx context.Context, name string) (*hyperv1.HostedControlPlane, error) {
-	namespace, explicit, err := c.env.Namespace()
+	namespace, err := c.env.NamespaceFlag()
 	switch {
 	case err != nil:
 		return nil, err
-	case !explicit && name == "":
+	case namespace == "" && name == "":
 		return nil, errors.New("name a hosted cluster with --hosted-cluster, or the namespace of its control plane with -n")
 	case name == "":
 		plane, err := hcp.GetHCP(ctx, c, namespace)
@@ -58,8 +59,6 @@ func (c *cluster) findPlane(ctx context.Context, name string) (*hyperv1.HostedCo
 			return nil, fmt.Errorf("namespace %s has no HostedControlPlane; for the namespace of a HostedCluster, add --hosted-cluster", namespace)
 		}
 		return plane, err
-	case !explicit:
-		namespace = ""
 	}
 	var planes hyperv1.HostedControlPlaneList
 	if err := c.list(ctx, "HostedControlPlanes", &planes); err != nil {

@@ -19,7 +19,7 @@ import (
 )
 
 func bindKarpenterTakeover(flags *pflag.FlagSet) planner {
-	guestKubeconfig := guest.AddFlag(flags)
+	guestKubeconfig := guest.AddKubeconfigFlag(flags)
 	return perHostedCluster(flags, func(ctx context.Context, h *hosted, p *plan) error {
 		if movable, err := h.karpenterIsMovable(ctx, p); !movable {
 			return err
@@ -41,7 +41,7 @@ func bindKarpenterTakeover(flags *pflag.FlagSet) planner {
 }
 
 func bindKarpenterHandback(flags *pflag.FlagSet) planner {
-	guestKubeconfig := guest.AddFlag(flags)
+	guestKubeconfig := guest.AddKubeconfigFlag(flags)
 	return perHostedCluster(flags, func(ctx context.Context, h *hosted, p *plan) error {
 		if movable, err := h.karpenterIsMovable(ctx, p); !movable {
 			return err

@@ -42,7 +42,7 @@ func (h *hosted) planAwaitingClasses(ctx context.Context, p *plan, kubeconfig st
 		return err
 	}
 	if found, unreachable := h.readClasses(ctx, config); unreachable != nil {
-		p.warn("It cannot be checked that our operator reaches the hosted cluster; --%s gives another way in.", guest.Flag)
+		p.warn("It cannot be checked that our operator reaches the hosted cluster; --%s gives another way in.", guest.KubeconfigFlag)
 		p.causes = append(p.causes, unreachable)
 	} else {
 		p.add(waiting("Wait until our operator has reported on each node class", found.checkReported))
@@ -72,7 +72,7 @@ func (h *hosted) warnOfReplacedNodes(ctx context.Context, p *plan, kubeconfig st
 		return err
 	}
 	if found, unreachable := h.readClasses(ctx, config); unreachable != nil {
-		p.warn("NODES MAY BE REPLACED, and without the hosted cluster it cannot be told which; --%s gives another way in.", guest.Flag)
+		p.warn("NODES MAY BE REPLACED, and without the hosted cluster it cannot be told which; --%s gives another way in.", guest.KubeconfigFlag)
 		p.causes = append(p.causes, unreachable)
 	} else {
 		found.warnOfReplacedNodes(p)

@@ -22,16 +22,25 @@ func (e *Env) CompleteNames(resource schema.GroupVersionResource) cobra.Completi
 
 // CompleteNamesIn is CompleteNames for a resource in namespaces, which are known only once the flags are parsed.
 func (e *Env) CompleteNamesIn(resource schema.GroupVersionResource, namespaces func() ([]string, error)) cobra.CompletionFunc {
+	return Completing(func(ctx context.Context) (names []string, err error) {
+		searched, err := namespaces()
+		for _, namespace := range searched {
+			var found []metav1.PartialObjectMetadata
+			found, err = e.ListMetadata(ctx, resource, namespace)
+			for i := range found {
+				names = append(names, found[i].Name)
+			}
+		}
+		return names, err
+	})
+}
+
+// Completing offers those of the listed names that start with what was typed, and are not yet arguments.
+func Completing(list func(context.Context) ([]string, error)) cobra.CompletionFunc {
 	return func(command *cobra.Command, args []string, prefix string) ([]cobra.Completion, cobra.ShellCompDirective) {
 		ctx, cancel := context.WithTimeout(command.Context(), completionTimeout)
 		defer cancel()
-		var names []string
-		searched, err := namespaces()
-		for _, namespace := range searched {
-			var found []string
-			found, err = e.listNames(ctx, resource, namespace)
-			names = append(names, found...)
-		}
+		names, err := list(ctx)
 		if err != nil {
 			cobra.CompDebugln(err.Error(), false)
 		}
@@ -51,7 +60,8 @@ func FirstArgument(complete cobra.CompletionFunc) cobra.CompletionFunc {
 	}
 }
 
-func (e *Env) listNames(ctx context.Context, resource schema.GroupVersionResource, namespace string) ([]string, error) {
+// ListMetadata needs no discovery, which a completion has no time for.
+func (e *Env) ListMetadata(ctx context.Context, resource schema.GroupVersionResource, namespace string) ([]metav1.PartialObjectMetadata, error) {
 	config, err := e.Config()
 	if err != nil {
 		return nil, err
@@ -64,9 +74,5 @@ func (e *Env) listNames(ctx context.Context, resource schema.GroupVersionResourc
 	if err != nil {
 		return nil, err
 	}
-	names := make([]string, len(list.Items))
-	for i := range list.Items {
-		names[i] = list.Items[i].Name
-	}
-	return names, nil
+	return list.Items, nil
 }

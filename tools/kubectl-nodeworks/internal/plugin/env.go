@@ -59,3 +59,12 @@ func (e *Env) Namespace() (namespace string, explicit bool, err error) {
 	}
 	return namespace, explicit, nil
 }
+
+// NamespaceFlag returns the namespace of -n, and "" without that flag, whatever the context's is.
+func (e *Env) NamespaceFlag() (string, error) {
+	namespace, explicit, err := e.Namespace()
+	if !explicit {
+		return "", err
+	}
+	return namespace, err
+}

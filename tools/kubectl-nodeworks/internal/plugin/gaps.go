@@ -11,12 +11,15 @@ import (
 	"github.com/nodeworks-operators/nodeworks/shared/cli"
 )
 
+// NoCRD is the cause of a Gap whose API the cluster does not have.
+const NoCRD = "the CRD is not installed"
+
 // Gap is a resource that a command had to do without.
 type Gap struct {
 	What  string `json:"what"`
 	Cause string `json:"cause"`
 	// Effect says what the result lacks for it.
-	Effect string `json:"effect"`
+	Effect string `json:"effect,omitempty"`
 }
 
 // Gaps are all that a command had to do without.
@@ -27,7 +30,7 @@ func (g *Gaps) Tolerate(err error, resource, effect string) error {
 	switch {
 	case err == nil:
 	case meta.IsNoMatchError(err):
-		*g = append(*g, Gap{What: resource, Cause: "the CRD is not installed", Effect: effect})
+		*g = append(*g, Gap{What: resource, Cause: NoCRD, Effect: effect})
 	case apierrors.IsForbidden(err):
 		*g = append(*g, Gap{What: resource, Cause: err.Error(), Effect: effect})
 	default:

@@ -1,6 +1,8 @@
 package plugin
 
 import (
+	"bufio"
+	"cmp"
 	"fmt"
 	"io"
 	"strings"
@@ -29,13 +31,16 @@ type Painted struct {
 
 // Text is output for people. Tabs in neighbouring lines form columns.
 type Text struct {
-	columns  *tabwriter.Writer
+	columns *tabwriter.Writer
+	// buffer saves a write for each cell.
+	buffer   *bufio.Writer
 	coloured bool
 }
 
 // NewText returns a Text that writes to out on Flush.
 func NewText(out io.Writer) *Text {
-	return &Text{columns: tabwriter.NewWriter(out, 0, 0, 2, ' ', 0), coloured: printers.AllowsColorOutput(out)}
+	buffer := bufio.NewWriter(out)
+	return &Text{columns: tabwriter.NewWriter(buffer, 0, 0, 2, ' ', 0), buffer: buffer, coloured: printers.AllowsColorOutput(out)}
 }
 
 // Linef adds a line. Control characters in strings, which often come from the cluster, are made harmless.
@@ -59,7 +64,7 @@ func (t *Text) Linef(format string, args ...any) {
 
 // Flush writes the lines that were added.
 func (t *Text) Flush() error {
-	if err := t.columns.Flush(); err != nil {
+	if err := cmp.Or(t.columns.Flush(), t.buffer.Flush()); err != nil {
 		return fmt.Errorf("printing the result: %w", err)
 	}
 	return nil

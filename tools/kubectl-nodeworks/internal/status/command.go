@@ -6,17 +6,14 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/nodeworks-operators/nodeworks/tools/kubectl-nodeworks/internal/guest"
 	"github.com/nodeworks-operators/nodeworks/tools/kubectl-nodeworks/internal/plugin"
 )
 
-const (
-	hostedClusterFlag   = "hosted-cluster"
-	guestKubeconfigFlag = "guest-kubeconfig"
-)
-
 type options struct {
-	env                            *plugin.Env
-	hostedCluster, guestKubeconfig string
+	env             *plugin.Env
+	hostedCluster   string
+	guestKubeconfig *string
 }
 
 // NewCommand returns the status command.
@@ -37,15 +34,14 @@ It exits with 0 if all is healthy, 2 if something is not, and 3 if it found noth
 		ValidArgsFunction: cobra.NoFileCompletions,
 	}
 	format := plugin.AddFormatFlag(command)
-	command.Flags().StringVar(&o.hostedCluster, hostedClusterFlag, "",
+	command.Flags().StringVar(&o.hostedCluster, guest.NameFlag, "",
 		"Add the classes, NodeClaims and pending CSRs of this hosted cluster, given as NAME or NAMESPACE/NAME.")
-	command.Flags().StringVar(&o.guestKubeconfig, guestKubeconfigFlag, "",
-		"Reach that hosted cluster with this kubeconfig. Default: the administrator's, from the Secret beside its control plane.")
-	cobra.CheckErr(command.RegisterFlagCompletionFunc(hostedClusterFlag, o.completeHostedCluster))
+	guest.CompleteName(env, command)
+	o.guestKubeconfig = guest.AddKubeconfigFlag(command.Flags())
 
 	command.RunE = func(command *cobra.Command, _ []string) error {
-		if o.guestKubeconfig != "" && o.hostedCluster == "" {
-			return errors.New("--" + guestKubeconfigFlag + " needs --" + hostedClusterFlag)
+		if *o.guestKubeconfig != "" && o.hostedCluster == "" {
+			return errors.New("--" + guest.KubeconfigFlag + " needs --" + guest.NameFlag)
 		}
 		report, err := o.examine(command.Context())
 		if err != nil {

@@ -23,6 +23,7 @@ import (
 	numav1 "github.com/nodeworks-operators/nodeworks/operators/numaresources/api/v1"
 	"github.com/nodeworks-operators/nodeworks/tools/kubectl-nodeworks/internal/gather"
 	"github.com/nodeworks-operators/nodeworks/tools/kubectl-nodeworks/internal/installed"
+	"github.com/nodeworks-operators/nodeworks/tools/kubectl-nodeworks/internal/plugin"
 )
 
 // examination is what was read from the cluster, and the report that grows from it.
@@ -63,7 +64,7 @@ func (o *options) examine(ctx context.Context) (*Report, error) {
 	if o.hostedCluster != "" && !e.planesRead.Failed() {
 		plane, err := installed.FindHostedCluster(e.planes.Items, namespace, o.hostedCluster)
 		if err == nil {
-			err = e.checkGuest(ctx, plane, o.guestKubeconfig)
+			err = e.checkGuest(ctx, plane, *o.guestKubeconfig)
 		}
 		if err != nil {
 			return nil, err
@@ -80,10 +81,7 @@ func (o *options) connect() (cluster client.Client, namespace string, err error)
 	if err := reach(cluster); err != nil {
 		return nil, "", fmt.Errorf("reaching the cluster: %w", err)
 	}
-	namespace, explicit, err := o.env.Namespace()
-	if !explicit {
-		namespace = metav1.NamespaceAll
-	}
+	namespace, err = o.env.NamespaceFlag()
 	return cluster, namespace, err
 }
 
@@ -138,9 +136,9 @@ func (e *examination) read(ctx context.Context, namespace string) {
 func (r *Report) noteIfUnread(outcomes ...*gather.Outcome) {
 	for _, outcome := range outcomes {
 		if outcome.Absent() {
-			r.Unread = append(r.Unread, Unread{outcome.What, "their CustomResourceDefinition is not installed"})
+			r.Unread = append(r.Unread, plugin.Gap{What: outcome.What, Cause: plugin.NoCRD})
 		} else if outcome.Err != nil {
-			r.Unread = append(r.Unread, Unread{outcome.What, outcome.Err.Error()})
+			r.Unread = append(r.Unread, plugin.Gap{What: outcome.What, Cause: outcome.Err.Error()})
 		}
 	}
 }

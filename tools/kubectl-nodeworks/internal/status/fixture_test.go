@@ -1,10 +1,7 @@
 package status_test
 
 import (
-	"bytes"
-	"errors"
 	"fmt"
-	"os/exec"
 	"testing"
 
 	. "github.com/onsi/gomega"
@@ -16,6 +13,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/nodeworks-operators/nodeworks/shared/testenv"
+	"github.com/nodeworks-operators/nodeworks/shared/testenv/readonly"
 	"github.com/nodeworks-operators/nodeworks/tools/kubectl-nodeworks/internal/installed"
 	"github.com/nodeworks-operators/nodeworks/tools/kubectl-nodeworks/internal/status"
 )
@@ -39,25 +37,13 @@ func setup(t *testing.T, options testenv.Options) *fixture {
 	return &fixture{WithT: g, Cluster: cluster, t: t}
 }
 
-// outcome is a run of the plugin.
-type outcome struct {
-	Out, Err string
-	Code     int
-}
-
 // plugin runs the built binary as the administrator, unless args name another --kubeconfig.
-func (f *fixture) plugin(command []string, args ...string) outcome {
+func (f *fixture) plugin(command []string, args ...string) readonly.Result {
 	f.t.Helper()
-	var out, errOut bytes.Buffer
-	process := exec.CommandContext(f.t.Context(), testenv.Binary("kubectl-nodeworks"), append(append(command, "--kubeconfig="+f.Kubeconfig), args...)...)
-	process.Stdout, process.Stderr, process.Env = &out, &errOut, []string{"HOME=" + f.Dir}
-	if err := process.Run(); !errors.As(err, new(*exec.ExitError)) {
-		f.Expect(err).NotTo(HaveOccurred())
-	}
-	return outcome{out.String(), errOut.String(), process.ProcessState.ExitCode()}
+	return readonly.Run(f.t, testenv.Command{Path: testenv.Binary("kubectl-nodeworks"), Args: append(append(command, "--kubeconfig="+f.Kubeconfig), args...)}, "")
 }
 
-func (f *fixture) status(args ...string) outcome {
+func (f *fixture) status(args ...string) readonly.Result {
 	f.t.Helper()
 	return f.plugin([]string{"status"}, args...)
 }
@@ -67,9 +53,9 @@ func (f *fixture) report(args ...string) status.Report {
 	f.t.Helper()
 	run := f.status(append(args, "-o", "json")...)
 	var report status.Report
-	f.Expect(yaml.UnmarshalStrict([]byte(run.Out), &report)).To(Succeed())
+	f.Expect(yaml.UnmarshalStrict([]byte(run.Stdout), &report)).To(Succeed())
 	codes := map[status.Verdict]int{status.Healthy: 0, status.Unhealthy: 2, status.Incomplete: 3}
-	f.Expect(codes).To(HaveKeyWithValue(report.Verdict, run.Code), run.Err)
+	f.Expect(codes).To(HaveKeyWithValue(report.Verdict, run.Code), run.Stderr)
 	return report
 }
 

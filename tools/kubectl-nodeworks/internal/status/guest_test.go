@@ -83,11 +83,11 @@ func TestKarpenterAndItsHostedCluster(t *testing.T) {
 func (f hostedFixture) hyperShiftsDeploymentLeadsWithEitherImage() {
 	f.Expect(f.unhealthy()).To(ContainElement(finding("HostedControlPlane clusters-demo/demo", "NoLeader", "is not handed over", "describe deployment")))
 	f.setReady(planeNamespace, sim.OperatorName, 1)
-	f.Expect(f.status().Out).To(MatchRegexp(`karpenter +no +- +- +stock in 1 of 1 hosted`))
+	f.Expect(f.status().Stdout).To(MatchRegexp(`karpenter +no +- +- +stock in 1 of 1 hosted`))
 	f.Expect(f.demo().Unread).To(ContainElement(HaveField("What", "NodeClaims of clusters/demo")))
 	f.patch(deploymentNamed(planeNamespace, sim.OperatorName),
 		"spec: {template: {spec: {containers: [{name: token-minter, image: minter}, {name: %s, image: 'mirror.example/karpenter:1.2.3'}]}}}", sim.OperatorName)
-	f.Expect(f.status().Out).To(MatchRegexp(`karpenter +clusters-demo \(HyperShift\) +1.2.3 +1/1 +ours in 1 of 1 hosted`))
+	f.Expect(f.status().Stdout).To(MatchRegexp(`karpenter +clusters-demo \(HyperShift\) +1.2.3 +1/1 +ours in 1 of 1 hosted`))
 	f.Expect(f.unhealthy()).To(ConsistOf(finding("ControlPlaneComponent clusters-demo/karpenter", "NotObserved", "", "")))
 }
 
@@ -159,7 +159,7 @@ func (f hostedFixture) claimsAndCSRsAreExplained(operator *testenv.Process) {
 		HaveField("Unhealthy", ContainElements(
 			finding("NodeClaim joining"+inDemo, "NotRegistered", "not yet", "pending CSRs"),
 			finding(waiting, approver.ReasonWaitingForEC2, joining.Name(), "an error from EC2")))))
-	f.Expect(f.status(withDemo).Out).To(And(MatchRegexp(`joining +default +- +- +NotRegistered`), MatchRegexp(`csr-\w+ +\S+client-kubelet +\S+ +WaitingForEC2`)))
+	f.Expect(f.status(withDemo).Stdout).To(And(MatchRegexp(`joining +default +- +- +NotRegistered`), MatchRegexp(`csr-\w+ +\S+client-kubelet +\S+ +WaitingForEC2`)))
 
 	f.Expect(operator.Stop()).To(Succeed())
 	f.Expect(f.demo().Unhealthy).To(ContainElement(finding(waiting, "NoLeader", "no operator", "")))
@@ -174,13 +174,13 @@ func (f hostedFixture) anUnreachableGuestIsNamedAndNoSecretShown() {
 	} {
 		f.publishKubeconfig([]byte(kubeconfig))
 		run := f.status(withDemo)
-		f.Expect(run.Out).To(MatchRegexp("hosted cluster clusters/demo: .*%s.*--guest-kubeconfig", cause))
-		f.Expect(run.Out + run.Err).NotTo(ContainSubstring(secret))
+		f.Expect(run.Stdout).To(MatchRegexp("hosted cluster clusters/demo: .*%s.*--guest-kubeconfig", cause))
+		f.Expect(run.Stdout + run.Stderr).NotTo(ContainSubstring(secret))
 	}
 	f.Expect(f.report(withDemo, "--guest-kubeconfig="+f.hosted.Guest.Kubeconfig)).To(And(HaveField("Unread", BeEmpty()), HaveField("Guest.NodeClaims", HaveLen(2))))
 
 	path := filepath.Join(f.Dir, "faulty")
-	f.Expect(f.status(withDemo, "--guest-kubeconfig="+path)).To(And(HaveField("Code", 1), HaveField("Err", ContainSubstring("no such file"))))
+	f.Expect(f.status(withDemo, "--guest-kubeconfig="+path)).To(And(HaveField("Code", 1), HaveField("Stderr", ContainSubstring("no such file"))))
 	f.Expect(os.WriteFile(path, []byte("users: "+secret), 0o600)).To(Succeed())
-	f.Expect(f.status(withDemo, "--guest-kubeconfig="+path)).To(And(HaveField("Code", 1), HaveField("Err", HaveSuffix("cannot be read as a kubeconfig\n"))))
+	f.Expect(f.status(withDemo, "--guest-kubeconfig="+path)).To(And(HaveField("Code", 1), HaveField("Stderr", HaveSuffix("cannot be read as a kubeconfig\n"))))
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/nodeworks-operators/nodeworks/operators/machineset/sim"
 	"github.com/nodeworks-operators/nodeworks/shared/testenv"
 	"github.com/nodeworks-operators/nodeworks/tools/kubectl-nodeworks/internal/installed"
+	"github.com/nodeworks-operators/nodeworks/tools/kubectl-nodeworks/internal/plugin"
 	"github.com/nodeworks-operators/nodeworks/tools/kubectl-nodeworks/internal/status"
 )
 
@@ -32,17 +33,17 @@ func TestFromAnEmptyClusterToMachineSetsUnderEitherController(t *testing.T) {
 }
 
 func (f *fixture) anEmptyClusterIsHealthy() {
-	f.Expect(f.status()).To(And(HaveField("Code", 0), HaveField("Err", ""), HaveField("Out", And(
+	f.Expect(f.status()).To(And(HaveField("Code", 0), HaveField("Stderr", ""), HaveField("Stdout", And(
 		MatchRegexp(`machineset +no +- +- +nobody`), MatchRegexp("Not in this cluster: .*MachineSets"), HaveSuffix("Everything is healthy.\n")))))
 	var report status.Report
-	f.Expect(yaml.UnmarshalStrict([]byte(f.status("-o", "yaml").Out), &report)).To(Succeed())
+	f.Expect(yaml.UnmarshalStrict([]byte(f.status("-o", "yaml").Stdout), &report)).To(Succeed())
 	f.Expect(report).To(Equal(f.report()))
 	f.Expect(report.Operators).To(And(HaveLen(4), HaveEach(HaveField("Installed", HaveValue(BeFalse())))))
 }
 
 func (f *fixture) badInputIsAnError() {
 	failure := func(text string) OmegaMatcher {
-		return And(HaveField("Code", 1), HaveField("Out", ""), HaveField("Err", ContainSubstring(text)))
+		return And(HaveField("Code", 1), HaveField("Stdout", ""), HaveField("Stderr", ContainSubstring(text)))
 	}
 	f.Expect(f.status("--hosted-cluster=demo")).To(failure(`no hosted cluster is named "demo"`))
 	f.Expect(f.status("--guest-kubeconfig=" + f.Kubeconfig)).To(failure("needs --hosted-cluster"))
@@ -63,18 +64,18 @@ func (f *fixture) anInstallationIsFoundHoweverItWasMade() {
 	f.Expect(report.Unhealthy).To(ConsistOf(
 		finding("Deployment nodeworks-machineset/machineset-operator", "PodsNotReady", "0 of the operator's 2", "describe pods"),
 		finding("Operator machineset", "NoLeader", "no operator has taken a Lease", "read the log")))
-	f.Expect(report.Unread).To(ConsistOf(status.Unread{What: "MachineSets", Cause: "their CustomResourceDefinition is not installed"}))
+	f.Expect(report.Unread).To(ConsistOf(plugin.Gap{What: "MachineSets", Cause: plugin.NoCRD}))
 
 	const digest = "sha256:0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef"
 	moved := deploymentNamed(metav1.NamespaceDefault, "renamed")
 	moved.Labels = map[string]string{"app.kubernetes.io/name": sim.OperatorName, "app.kubernetes.io/part-of": "nodeworks"}
 	moved.Spec.Template.Spec.Containers[0].Image = "localhost:5000/machineset@" + digest
 	f.create(moved)
-	f.Expect(f.status().Out).To(MatchRegexp(`machineset +default \(File\) +sha256:0123456789ab +0/1`))
+	f.Expect(f.status().Stdout).To(MatchRegexp(`machineset +default \(File\) +sha256:0123456789ab +0/1`))
 	f.patch(moved, "metadata: {labels: {app.kubernetes.io/version: 1.2.2}}")
-	f.Expect(f.status().Out).To(MatchRegexp(`machineset +default \(File\) +1.2.2 `))
+	f.Expect(f.status().Stdout).To(MatchRegexp(`machineset +default \(File\) +1.2.2 `))
 	f.patch(moved, "metadata: {ownerReferences: [{apiVersion: operators.coreos.com/v1alpha1, kind: ClusterServiceVersion, name: nodeworks-machineset.v1.2.3, uid: u}]}")
-	f.Expect(f.status().Out).To(MatchRegexp(`machineset +default \(OLM\) +1.2.3 `))
+	f.Expect(f.status().Stdout).To(MatchRegexp(`machineset +default \(OLM\) +1.2.3 `))
 	f.Expect(f.Client.Delete(f.t.Context(), moved)).To(Succeed())
 	f.setReady(sim.OperatorNamespace, sim.OperatorName, 2)
 }
@@ -95,7 +96,7 @@ func (f *fixture) ourControllersConditionsAreShown() *machinev1.MachineSet {
 	machine := &machines.Items[0]
 	f.Expect(sim.Provision(ctx, f.Client, machine, sim.NewNode("node"))).To(Succeed())
 	f.Eventually(f.unhealthy).Should(BeEmpty())
-	f.Expect(f.status()).To(And(HaveField("Code", 0), HaveField("Out", MatchRegexp(`machineset +nodeworks-machineset \(File\) +0.0.0-devel +2/2 +ours`))))
+	f.Expect(f.status()).To(And(HaveField("Code", 0), HaveField("Stdout", MatchRegexp(`machineset +nodeworks-machineset \(File\) +0.0.0-devel +2/2 +ours`))))
 
 	invalid := sim.NewSet(sample, machineset.StockNamespace, "invalid", 0)
 	invalid.Spec.Template.Labels[sim.SetLabel] = "other"
@@ -104,7 +105,7 @@ func (f *fixture) ourControllersConditionsAreShown() *machinev1.MachineSet {
 	f.Eventually(f.unhealthy).Should(ConsistOf(
 		finding("MachineSet openshift-machine-api/invalid", "InvalidConfiguration", "spec.template.metadata.labels", "Correct the field"),
 		finding(workers, "MachinesFailed", machine.Name+" (no capacity", "Delete the Machines named")))
-	f.Expect(f.status().Out).To(And(ContainSubstring(workers+": MachinesFailed\n"), ContainSubstring("    Fix: Delete"), Not(ContainSubstring("\x1b"))))
+	f.Expect(f.status().Stdout).To(And(ContainSubstring(workers+": MachinesFailed\n"), ContainSubstring("    Fix: Delete"), Not(ContainSubstring("\x1b"))))
 	f.Expect(f.report("-n", metav1.NamespaceDefault).Verdict).To(Equal(status.Healthy))
 	f.Expect(f.Client.Delete(ctx, invalid)).To(Succeed())
 	operator.Kill()
@@ -124,7 +125,7 @@ func (f *fixture) whatIsForbiddenIsNamed() {
 	report := f.report("--as=viewer", "-n", metav1.NamespaceDefault)
 	f.Expect(report.Verdict).To(Equal(status.Incomplete))
 	f.Expect(report.Operators).To(HaveEach(And(HaveField("Installed", BeNil()), HaveField("Lead.Leader", installed.Unknown))))
-	f.Expect(f.status("--as=viewer").Out).To(MatchRegexp(`Could not read:(\n.*)*\n  the operators' Deployments: .*forbidden`))
+	f.Expect(f.status("--as=viewer").Stdout).To(MatchRegexp(`Could not read:(\n.*)*\n  the operators' Deployments: .*forbidden`))
 }
 
 func (f *fixture) theLeaseSaysWhoLeads(set *machinev1.MachineSet) {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/nodeworks-operators/nodeworks/shared/cli"
 	"github.com/nodeworks-operators/nodeworks/tools/kubectl-nodeworks/internal/installed"
+	"github.com/nodeworks-operators/nodeworks/tools/kubectl-nodeworks/internal/plugin"
 )
 
 // Report is what status found.
@@ -19,8 +20,8 @@ type Report struct {
 	Unhealthy []Finding `json:"unhealthy"`
 	Notices   []Finding `json:"notices"`
 	// Unread may hide something unhealthy. AbsentAPIs cannot: no installed operator needs them.
-	Unread     []Unread `json:"unread"`
-	AbsentAPIs []string `json:"absentAPIs"`
+	Unread     []plugin.Gap `json:"unread"`
+	AbsentAPIs []string     `json:"absentAPIs"`
 }
 
 // Verdict sums up a report, as the exit code does.
@@ -82,12 +83,6 @@ func (o Object) String() string {
 	return o.Kind + " " + o.Name
 }
 
-// Unread is something that could not be read.
-type Unread struct {
-	What  string `json:"what"`
-	Cause string `json:"cause"`
-}
-
 // Guest is what a hosted cluster holds.
 type Guest struct {
 	Name string `json:"name"`
@@ -129,7 +124,7 @@ type PendingCSR struct {
 
 // newReport has empty lists, which scripts can loop over where they could not over null.
 func newReport() *Report {
-	return &Report{Unhealthy: []Finding{}, Notices: []Finding{}, Unread: []Unread{}, AbsentAPIs: []string{}}
+	return &Report{Unhealthy: []Finding{}, Notices: []Finding{}, Unread: []plugin.Gap{}, AbsentAPIs: []string{}}
 }
 
 func (r *Report) fault(finding Finding)  { r.Unhealthy = append(r.Unhealthy, finding) }

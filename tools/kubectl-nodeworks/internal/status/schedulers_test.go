@@ -48,7 +48,7 @@ func TestHostedSchedulersThroughATakeover(t *testing.T) {
 	f.setReady(namespace, scheduler.ComponentName, 0)
 	leads(installed.Ours)
 	f.Eventually(f.unhealthy).Should(BeEmpty())
-	f.Expect(f.status("--hosted-cluster=demo")).To(And(HaveField("Code", 0), HaveField("Out", And(
+	f.Expect(f.status("--hosted-cluster=demo")).To(And(HaveField("Code", 0), HaveField("Stdout", And(
 		MatchRegexp(`kube-scheduler .* 1/1 +ours in 1 of 1 hosted`), ContainSubstring("clusters/demo does not have Karpenter enabled")))))
 	f.Expect(f.Client.Delete(ctx, takeover)).To(Succeed())
 	f.Expect(f.report().Notices).To(ConsistOf(finding("Deployment clusters-demo/"+scheduler.TakeoverName, "LeftRunning", "has no HostedScheduler", "Hand back")))
@@ -62,12 +62,12 @@ func (f *fixture) hostedClustersAreCompletedAndToldApart() {
 	twin := sim.NewControlPlane("team-demo")
 	twin.Annotations[hcp.HostedClusterAnnotation] = "team/demo"
 	f.create(namespaceNamed("team-demo"), twin, namespaceNamed("clusters-prod"), sim.NewControlPlane("clusters-prod"))
-	complete := func(args ...string) string { return f.plugin([]string{"__complete", "status"}, args...).Out }
+	complete := func(args ...string) string { return f.plugin([]string{"__complete", "status"}, args...).Stdout }
 	f.Expect(complete("--hosted-cluster", "")).To(Equal("clusters/demo\nprod\nteam/demo\n:4\n"))
 	f.Expect(complete("--hosted-cluster", "p")).To(Equal("prod\n:4\n"))
 	f.Expect(complete("-n", "team", "--hosted-cluster", "")).To(Equal("demo\n:4\n"))
 
-	f.Expect(f.status("--hosted-cluster=demo")).To(And(HaveField("Code", 1), HaveField("Err", ContainSubstring("one of clusters/demo, team/demo"))))
+	f.Expect(f.status("--hosted-cluster=demo")).To(And(HaveField("Code", 1), HaveField("Stderr", ContainSubstring("one of clusters/demo, team/demo"))))
 	f.Expect(f.report("--hosted-cluster=team/demo").Guest.Name).To(Equal("team/demo"))
 	f.Expect(f.report("--hosted-cluster=demo", "-n", "clusters-demo").Guest.Name).To(Equal("clusters/demo"))
 }

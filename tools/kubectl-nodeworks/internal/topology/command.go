@@ -37,7 +37,7 @@ func NewCommand(env *plugin.Env) *cobra.Command {
 			return err
 		}
 		report := newReport(cluster)
-		if err := format.PrintLong(command, report); err != nil {
+		if err := format.Print(command, report); err != nil {
 			return err
 		}
 		return report.err(len(names) > 0)
