@@ -1,10 +1,12 @@
 package mcp
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -65,8 +67,14 @@ func (t *tuning) writeObjects(ctx context.Context, plan *TuningPlan) error {
 	}
 	for _, object := range append(objects, plan.KubeletConfig) {
 		// spec.configuration is the machine config operator's to write, but Go cannot leave it out.
-		if _, err := t.objects.Apply(ctx, object, objectstate.CreateOnly(objectstate.Path{"spec", "configuration"})); err != nil {
+		result, err := t.objects.Apply(ctx, object, objectstate.CreateOnly(objectstate.Path{"spec", "configuration"}))
+		if err != nil {
 			return err
+		}
+		if pool, isPool := result.Object.(*mcfgv1.MachineConfigPool); isPool {
+			t.renderedBefore = cmp.Or(t.renderedBefore, pool.Spec.Configuration.Name)
+		} else if result.Action == objectstate.Changed {
+			t.editShowsBy = time.Now().Add(NoticeTime)
 		}
 	}
 	_, err := t.objects.Prune(ctx, objectstate.Scope{Kinds: []client.Object{&mcfgv1.MachineConfig{}}, Labels: t.labels()}, objects)
@@ -104,6 +112,9 @@ func (t *tuning) lookAtRendering(ctx context.Context, plan *TuningPlan) (observa
 		return finished, err
 	}
 	switch included, err := includesFiles(&rendered, &generated); {
+	case included && pool.Spec.Configuration.Name == t.renderedBefore:
+		// Neither an edited copy nor a file that has gone would be missed above. An edit may also render the same.
+		return pendingUntil(t.editShowsBy, "%s", notYet.Message), nil
 	case included || err != nil:
 		return finished, err
 	case generated.Generation == 1:

@@ -206,6 +206,23 @@ func TestFault17NodeKeepsWhatItsPoolGaveIt(t *testing.T) {
 	f.Expect([]int{f.Reboots("cnf"), f.Reboots("plain")}).To(Equal([]int{1, 1}))
 }
 
+func TestApplyingAgainWaitsForARefreshedCopy(t *testing.T) {
+	config := mco.NewConfig("50-site", "custom", map[string]string{"/etc/site": "old"})
+	f := newFixture(t, mco.NewPool("custom"), config, mco.NewNode("a", "worker", "custom"))
+	f.Expect(f.tune("a", "tuned", manyPods)).To(Succeed())
+	edited := config.DeepCopy()
+	edited.Spec = mco.NewConfig(config.Name, "custom", map[string]string{"/etc/site": "new"}).Spec
+	f.Expect(cluster.Client.Patch(f.ctx, edited, client.MergeFrom(config))).To(Succeed())
+
+	release := f.HoldRendering("tuned")
+	again := f.start(func(o mcp.Option) error { return f.tune("a", "tuned", manyPods, o) })
+	again.waitsFor("has not rendered the new config")
+	release()
+	f.Expect(again.result()).To(Succeed())
+	_, files := f.running("a")
+	f.Expect(files).To(HaveKeyWithValue("/etc/site", "new"))
+}
+
 func TestFault17WhatCannotBeKeptIsListed(t *testing.T) {
 	f := newFixture(t, mco.NewPool("cnf"), mco.NewConfig("by-hand", "cnf", map[string]string{kubeletFile: "maxPods: 9"}), mco.NewNode("a", "worker", "cnf"),
 		kubeletConfigFor("worker", "workers", manyPods), mco.NewNode("b", "worker"))

@@ -38,12 +38,24 @@ type observation struct {
 	Progress
 	// timeout, if not zero, replaces the step's from now on.
 	timeout time.Duration
+	// lookAgain, if not zero, is when to look again though nothing has changed.
+	lookAgain time.Time
 }
 
 var finished = observation{}
 
 func pending(format string, args ...any) observation {
 	return observation{Progress: Progress{Message: fmt.Sprintf(format, args...)}}
+}
+
+// pendingUntil is finished from that time on.
+func pendingUntil(end time.Time, format string, args ...any) observation {
+	if !time.Now().Before(end) {
+		return finished
+	}
+	seen := pending(format, args...)
+	seen.lookAgain = end
+	return seen
 }
 
 // step is one thing to wait for, or to do in spite of transient errors.
@@ -81,6 +93,9 @@ func await(ctx context.Context, cluster client.WithWatch, opts options, s step) 
 			return nil
 		case err == nil:
 			delay = retries.DelayFunc()
+			if !seen.lookAgain.IsZero() {
+				retry = time.After(time.Until(seen.lookAgain))
+			}
 		case ctx.Err() != nil:
 			return fmt.Errorf("%w; last seen: %s", context.Cause(ctx), last)
 		case isTransient(err):

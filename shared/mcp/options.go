@@ -9,6 +9,10 @@ const (
 	defaultStartTimeout   = 2 * time.Minute
 )
 
+// NoticeTime is how long a pool can look updated after a change: the machine config operator puts off
+// rendering by 5 s, and then the pool's status by as much.
+const NoticeTime = 12 * time.Second
+
 // Progress is what a wait is waiting for.
 type Progress struct {
 	// Message is one line for a person.
@@ -26,6 +30,8 @@ type options struct {
 	// sources says, by MachineConfig, whether the pool must have it or be rid of it.
 	sources        map[string]bool
 	awaitRendering bool
+	// notBefore is the earliest time at which pools count as updated.
+	notBefore time.Time
 }
 
 func newOptions(opts []Option) options {
@@ -79,4 +85,10 @@ func WithoutSource(machineConfig string) Option {
 // which covers the seconds after one was created or deleted. It needs to list and watch MachineConfigs.
 func AwaitRendering() Option {
 	return func(o *options) { o.awaitRendering = true }
+}
+
+// AwaitNotice does not count pools as updated until that long after the call. With NoticeTime, it covers
+// any change made before the call: an edited MachineConfig, a KubeletConfig, a node's new role.
+func AwaitNotice(period time.Duration) Option {
+	return func(o *options) { o.notBefore = time.Now().Add(period) }
 }

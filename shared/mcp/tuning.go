@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"time"
 
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -75,6 +76,10 @@ type tuning struct {
 	// mark is the value of TunedNodeLabel.
 	mark    string
 	objects *objectstate.Applier
+
+	// renderedBefore is the config that an earlier call's pool had, and editShowsBy is set if this call has edited a source of that.
+	renderedBefore string
+	editShowsBy    time.Time
 }
 
 func newTuning(cluster client.WithWatch, node string, opts []Option) *tuning {

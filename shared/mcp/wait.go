@@ -152,7 +152,10 @@ func (o options) judge(ctx context.Context, cluster client.Reader, pools []mcfgv
 			waiting = append(waiting, fmt.Sprintf("pool %s has yet to render the MachineConfigs that it selects", pool.Name))
 		}
 	}
-	seen.Message = strings.Join(waiting, "; ")
+	if seen.Message = strings.Join(waiting, "; "); seen.Message == "" {
+		early := pendingUntil(o.notBefore, "all looks updated, but a recent change may have yet to show")
+		seen.Message, seen.lookAgain = early.Message, early.lookAgain
+	}
 	return seen, errors.Join(stalls...)
 }
 

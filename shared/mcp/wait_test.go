@@ -96,6 +96,9 @@ func TestWaitsCoverTheTimeBeforeRendering(t *testing.T) {
 			return mcp.WaitForMCPUpdated(f.ctx, f.client, "worker", o, mcp.WithoutSource("old"))
 		}),
 		"worker has yet to render": f.start(func(o mcp.Option) error { return mcp.WaitForAllMCPStable(f.ctx, f.client, o, mcp.AwaitRendering()) }),
+		"may have yet to show": f.start(func(o mcp.Option) error {
+			return mcp.WaitForAllMCPStable(f.ctx, f.client, o, mcp.AwaitNotice(mcp.NoticeTime/2))
+		}),
 	}
 	for text, call := range calls {
 		call.waitsFor(text)

@@ -120,7 +120,12 @@ func (a *Applier) converge(ctx context.Context, want *target, live *unstructured
 	if live == nil {
 		body := want.manifest.DeepCopy()
 		body.SetResourceVersion(absentVersion)
-		return a.send(ctx, want, body)
+		created, err := a.send(ctx, want, body)
+		if a.config.Preview != nil && apierrors.IsNotFound(err) {
+			// Its namespace has yet to be created.
+			return want.manifest, nil
+		}
+		return created, err
 	}
 	if err := a.checkOurs(live, metav1.GetControllerOfNoCopy(want.manifest), want.options); err != nil {
 		return nil, err

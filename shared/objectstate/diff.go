@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -17,6 +18,9 @@ const Masked = "***"
 
 // secretPaths includes annotations because kubectl and OpenShift copy a Secret's values into them.
 var secretPaths = []Path{{"data"}, {"metadata", "annotations"}}
+
+// urlPassword matches up to the host of a URL with a password, such as a proxy's in a pod's environment.
+var urlPassword = regexp.MustCompile(`(://[^/:\s"]*:)[^/\s"]*@`)
 
 // Change is one field that differs.
 type Change struct {
@@ -120,7 +124,7 @@ func (p position) show(value any) string {
 	encoder := json.NewEncoder(&text)
 	encoder.SetEscapeHTML(false)
 	_ = encoder.Encode(value) // It was decoded from JSON.
-	return strings.TrimSuffix(text.String(), "\n")
+	return urlPassword.ReplaceAllString(strings.TrimSuffix(text.String(), "\n"), "${1}"+Masked+"@")
 }
 
 // compare returns the changes at and below a position. A nil value is an absent one.

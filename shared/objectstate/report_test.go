@@ -61,6 +61,13 @@ func TestSensitiveFieldsAreMasked(t *testing.T) {
 	f.Expect(f.apply(changed, containers).Changes.String()).To(Equal("spec.minReadySeconds: added 1; spec.template.spec.containers: *** -> ***"))
 }
 
+func TestPasswordsInURLsAreMasked(t *testing.T) {
+	f := newFixture(t)
+	f.apply(f.deployment("app"))
+	changes := f.apply(f.deployment("app", corev1.EnvVar{Name: "HTTPS_PROXY", Value: "http://user:hunter@2@proxy:3128"})).Changes.String()
+	f.Expect(changes).To(And(ContainSubstring("http://user:***@proxy:3128"), Not(ContainSubstring("hunter"))))
+}
+
 func TestLongDiffsFitAnEventAndShowTheDifference(t *testing.T) {
 	f := newFixture(t)
 	_, notes := f.listen()

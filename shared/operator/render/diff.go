@@ -5,6 +5,7 @@ import (
 	"io"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -56,7 +57,7 @@ func (d *Diff) Connect(name string, config *rest.Config) (Live, error) {
 	}
 	return Live{
 		Config:  config,
-		Reader:  overlay{files: d.Files, ownGroups: d.config.Input.OwnGroups, live: dryRun},
+		Reader:  overlay{files: d.Files, ownGroups: d.config.Input.OwnGroups, live: dryRun, known: map[*unstructured.Unstructured]stored{}},
 		Client:  dryRun,
 		Applier: objectstate.New(objectstate.Config{FieldManager: d.config.FieldManager, Client: dryRun, Preview: record}),
 	}, nil

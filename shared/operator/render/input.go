@@ -29,6 +29,8 @@ type Input struct {
 	// OwnGroups are the API groups in which an unknown field, or a misspelt kind, is an error.
 	// Other projects' APIs run ahead of our Go types, so their unknown fields are ignored.
 	OwnGroups []string
+	// Check, if set, finds further mistakes in an object.
+	Check func(*unstructured.Unstructured) error
 	// Namespaced holds an empty object of each kind that is put in Namespace if its file names none.
 	Namespaced []client.Object
 	// Namespace is "default" if empty. The command sets it from --namespace.
@@ -110,6 +112,13 @@ func (l loader) admit(object *unstructured.Unstructured) error {
 		if err := l.checkFields(object); err != nil {
 			return err
 		}
+	} else if err := l.checkGroup(kind); err != nil {
+		return err
+	}
+	if l.Check != nil {
+		if err := l.Check(object); err != nil {
+			return err
+		}
 	}
 	// The getters of an untyped object hide a wrong type, such as a label that YAML read as a number.
 	metadata := map[string]any{"metadata": object.Object["metadata"]}
@@ -128,6 +137,19 @@ func (l loader) admit(object *unstructured.Unstructured) error {
 		object.SetNamespace(cmp.Or(l.Namespace, metav1.NamespaceDefault))
 	}
 	return objectstate.FoldStringData(object)
+}
+
+// checkGroup keeps one of the operator's kinds under a mistyped apiVersion from passing for another project's.
+func (l loader) checkGroup(kind schema.GroupVersionKind) error {
+	if l.Scheme.Recognizes(kind) {
+		return nil
+	}
+	for known := range l.Scheme.AllKnownTypes() {
+		if known.Kind == kind.Kind && slices.Contains(l.OwnGroups, known.Group) {
+			return fmt.Errorf("%s has no such kind; its apiVersion is %s", kind.GroupVersion(), known.GroupVersion())
+		}
+	}
+	return nil
 }
 
 func (l loader) checkFields(object *unstructured.Unstructured) error {

@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/json"
+	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
@@ -27,6 +28,8 @@ type overlay struct {
 	ownGroups []string
 	// live makes every write a dry run.
 	live client.Client
+	// known holds what applied has returned, by the object of the files.
+	known map[*unstructured.Unstructured]stored
 }
 
 func (o overlay) Get(ctx context.Context, key client.ObjectKey, into client.Object, opts ...client.GetOption) error {
@@ -76,8 +79,24 @@ func (o overlay) List(ctx context.Context, list client.ObjectList, opts ...clien
 }
 
 // applied returns an object of the files as the cluster would hold it.
-// The operator's own kinds pass through the server, for its defaults and validation.
-func (o overlay) applied(ctx context.Context, kind schema.GroupVersionKind, entry stored) (stored, error) {
+func (o overlay) applied(ctx context.Context, kind schema.GroupVersionKind, entry stored) (result stored, err error) {
+	result, found := o.known[entry.object]
+	if found {
+		return result, nil
+	}
+	// A running operator may write the status between the read and the dry run.
+	err = retry.RetryOnConflict(retry.DefaultRetry, func() (err error) {
+		result, err = o.apply(ctx, kind, entry)
+		return err
+	})
+	if err == nil {
+		o.known[entry.object] = result
+	}
+	return result, err
+}
+
+// apply passes the operator's own kinds through the server, for its defaults and validation.
+func (o overlay) apply(ctx context.Context, kind schema.GroupVersionKind, entry stored) (stored, error) {
 	key, own := client.ObjectKeyFromObject(entry.object), slices.Contains(o.ownGroups, kind.Group)
 	object := &unstructured.Unstructured{}
 	object.SetGroupVersionKind(kind)

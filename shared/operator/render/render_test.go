@@ -147,6 +147,7 @@ func TestBadInputIsNamed(t *testing.T) {
 		strings.Replace(clean, "replicas", "Replicas", 1):       `in.yaml: Deployment app: unknown field "spec.Replicas"`,
 		strings.Replace(clean, "2", "two", 1):                   "spec.replicas of type int32",
 		strings.Replace(clean, "Deployment", "Deploymnt", 1):    "in.yaml: Deploymnt app: apps/v1 has no such kind",
+		strings.Replace(clean, "apps/v1", "app/v1", 1):          "in.yaml: Deployment app: app/v1 has no such kind; its apiVersion is apps/",
 		strings.Replace(clean, "  name: app\n", "", 1):          "in.yaml: Deployment: metadata.name is missing",
 		strings.Replace(clean, "apiVersion: v1\n", "", 1):       "in.yaml, document 2: not a Kubernetes object",
 		clean + "immutable: 3\n":                                "in.yaml, document 2: Secret default/app: json: cannot unmarshal number",

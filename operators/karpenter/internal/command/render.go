@@ -26,6 +26,7 @@ import (
 	"github.com/nodeworks-operators/nodeworks/operators/karpenter/internal/release"
 	"github.com/nodeworks-operators/nodeworks/operators/karpenter/pkg/karpenter"
 	"github.com/nodeworks-operators/nodeworks/shared/hcp"
+	"github.com/nodeworks-operators/nodeworks/shared/kubeletconfig"
 	"github.com/nodeworks-operators/nodeworks/shared/operator/render"
 )
 
@@ -56,6 +57,7 @@ func newRender(chosen *settings) *cobra.Command {
 		Input: render.Input{
 			Scheme:     hosted.NewScheme(),
 			OwnGroups:  []string{v1.GroupVersion.Group},
+			Check:      kubeletconfig.CheckIn(v1.GroupVersion.WithKind("OpenshiftEC2NodeClass").GroupKind(), "spec", "kubelet"),
 			Namespaced: []client.Object{&hyperv1.HostedControlPlane{}, &hyperv1.HostedCluster{}, &appsv1.Deployment{}, &corev1.Secret{}, &corev1.ConfigMap{}},
 		},
 		Example: "  kubectl -n clusters-demo get hostedcontrolplanes,deployments,secrets,configmaps -o yaml |\n" +

@@ -83,6 +83,7 @@ func TestRenderNamesWhatIsMissingOrWrong(t *testing.T) {
 		"key tls.crt of Secret clusters-demo/ignition-server-ca-cert": {strings.Replace(string(whole), "tls.crt", "other", 1)},
 		`unknown field "spec.ami"`:                                    {header + "spec: {ami: mine}", controlPlane},
 		"class tuned: spec.kubelet.kubeReserved[cpu]":                 {header + "spec: {kubelet: {kubeReserved: {cpu: lots}}}", controlPlane},
+		`tuned: kubelet settings: unknown field "maxPod"`:             {header + "spec: {kubelet: {maxPod: 50}}", controlPlane},
 		"the releases file has no version 4.20.0":                     {header + "spec: {version: 4.20.0}", controlPlane},
 		"--ignition-endpoint: write it as host":                       {"", controlPlane, "--ignition-endpoint=https://ignition.example.com"},
 		"--registry-overrides":                                        {"", controlPlane, "--registry-overrides=a=b,c"},

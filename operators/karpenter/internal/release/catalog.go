@@ -1,24 +1,31 @@
 package release
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"os"
 
-	"sigs.k8s.io/yaml"
+	kjson "sigs.k8s.io/json"
+
+	"github.com/nodeworks-operators/nodeworks/shared/cli/documents"
 )
 
 // Catalog is a Source that needs no network. It gives the facts of each release image.
 type Catalog map[string]*Facts
 
-// LoadCatalog reads a Catalog from a YAML or JSON file.
+// LoadCatalog reads a Catalog from the documents of a YAML or JSON file.
 func LoadCatalog(path string) (Catalog, error) {
-	text, err := os.ReadFile(path)
+	found, err := documents.Read(os.Stdin, path)
 	if err != nil {
 		return nil, err
 	}
-	var catalog Catalog
-	if err := yaml.UnmarshalStrict(text, &catalog); err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
+	catalog := Catalog{}
+	for _, document := range found {
+		unknown, err := kjson.UnmarshalStrict(document.JSON, &catalog)
+		if err = cmp.Or(err, errors.Join(unknown...)); err != nil {
+			return nil, fmt.Errorf("%s: %w", document.Source, err)
+		}
 	}
 	for image, facts := range catalog {
 		if facts == nil {

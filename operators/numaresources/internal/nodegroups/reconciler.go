@@ -99,7 +99,7 @@ func (r *Reconciler) Preview(ctx context.Context, instance *numav1.NUMAResources
 	if !p.Fail(r.applyShared(ctx, p)) {
 		r.applyPools(ctx, p)
 	}
-	return errors.Join(p.Failures...)
+	return errors.Join(append(p.Failures, plan.tolerated)...)
 }
 
 func (r *Reconciler) carryOut(ctx context.Context, p *pass) {

@@ -4,8 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/spf13/cobra"
+	appsv1 "k8s.io/api/apps/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/discovery"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -13,6 +16,7 @@ import (
 	"github.com/nodeworks-operators/nodeworks/operators/numaresources/internal/nodegroups"
 	"github.com/nodeworks-operators/nodeworks/operators/numaresources/internal/operand"
 	"github.com/nodeworks-operators/nodeworks/operators/numaresources/internal/schedulerdeploy"
+	"github.com/nodeworks-operators/nodeworks/operators/numaresources/pkg/presence"
 	"github.com/nodeworks-operators/nodeworks/shared/operator/render"
 )
 
@@ -42,6 +46,14 @@ func (s *settings) diff(ctx context.Context, command *cobra.Command, diff *rende
 	exporters, scheduler := &nodegroups.Reconciler{Writer: writer}, &schedulerdeploy.Reconciler{Writer: writer, Server: server}
 	exporters.Planner, scheduler.Planner = s.planners(env, own.container)
 	exporters.AllowImageSpec = exporters.AllowImageSpec || own.getenv(imageRestrictionVariable) == "false"
+
+	var stock appsv1.DeploymentList
+	if err := diff.Reader.List(ctx, &stock, client.MatchingFields{metav1.ObjectNameField: presence.StockDeployment}); err != nil {
+		return fmt.Errorf("looking for the stock operator: %w", err)
+	}
+	if sign := presence.OfStock(stock.Items, nil, time.Now()); sign != nil {
+		command.PrintErrf("Warning: the operator stands by because of %s; this is what it would write after a takeover\n", sign.Evidence)
+	}
 
 	var errs []error
 	preview := func(kind string, instance client.Object, write func() error) {

@@ -38,6 +38,9 @@ func TestRenderDiffShowsWhatTheOperatorWouldChange(t *testing.T) {
 	both := header + "spec: " + groups + "\n---\n" + scheduler + "spec: {}\n"
 	readonly.During(t, scopes, func() {
 		f.Expect(diff(both + installed)).To(differs(`^\+ MachineConfig 51-`, `^\+ DaemonSet `+f.namespace+"/numaresourcesoperator-custom", `^\+ Deployment `))
+		f.Expect(diff(both, "--operand-namespace=absent")).To(differs(`^\+ DaemonSet absent/`))
+		stock := "---\n{apiVersion: apps/v1, kind: Deployment, metadata: {namespace: stock, name: numaresources-controller-manager}}"
+		f.Expect(diff(both + stock).Stderr).To(ContainSubstring("stands by because of Deployment stock/"))
 	})
 
 	f.start()

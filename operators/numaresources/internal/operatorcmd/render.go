@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 
+	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
 	"github.com/spf13/cobra"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -15,6 +16,7 @@ import (
 	"github.com/nodeworks-operators/nodeworks/operators/numaresources/internal/nodegroups"
 	"github.com/nodeworks-operators/nodeworks/operators/numaresources/internal/operand"
 	"github.com/nodeworks-operators/nodeworks/operators/numaresources/internal/schedulerdeploy"
+	"github.com/nodeworks-operators/nodeworks/shared/kubeletconfig"
 	"github.com/nodeworks-operators/nodeworks/shared/operator/render"
 )
 
@@ -24,6 +26,7 @@ func renderCommand(s *settings, scheme *runtime.Scheme) *cobra.Command {
 		Input: render.Input{
 			Scheme:     scheme,
 			OwnGroups:  []string{numav1.GroupVersion.Group},
+			Check:      kubeletconfig.CheckIn(mcfgv1.GroupVersion.WithKind("KubeletConfig").GroupKind(), "spec", "kubeletConfig"),
 			Namespaced: []client.Object{&corev1.ConfigMap{}, &appsv1.DaemonSet{}, &appsv1.Deployment{}},
 		},
 		Example: "  " + name + " render -f exporters.yaml -f scheduler.yaml\n" +

@@ -76,6 +76,10 @@ func TestCommandErrorsNameTheCause(t *testing.T) {
 			"{apiVersion: nodetopology.openshift.io/v1, kind: NUMAResourcesScheduler, metadata: {name: numaresourcesscheduler}, spec: {preemptionMode: enabled}}",
 			"render -f -", "spec.preemptionMode",
 		},
+		{
+			"{apiVersion: machineconfiguration.openshift.io/v1, kind: KubeletConfig, metadata: {name: numa}, spec: {kubeletConfig: {topologyManagerPolcy: none}}}",
+			"render -f -", `KubeletConfig numa: kubelet settings: unknown field "topologyManagerPolcy"`,
+		},
 		{worker, "render -f - --platform=openshift", "ClusterOperator openshift-apiserver"},
 		{worker, "render -f - --platform=openshift --platform-version=v4.18", `no MachineConfigPool "worker"`},
 		{worker, "render -f - --platform=rancher", "not Kubernetes, OpenShift or HyperShift"},

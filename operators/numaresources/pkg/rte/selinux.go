@@ -1,6 +1,7 @@
 package rte
 
 import (
+	"bytes"
 	_ "embed"
 	"encoding/base64"
 	"encoding/json"
@@ -60,9 +61,10 @@ func (p SELinuxPolicy) constraints(account *corev1.ServiceAccount) *securityv1.S
 var legacyPolicyModule []byte
 
 const (
-	legacyPolicyPath = "/etc/selinux/rte.cil"
-	legacyPolicyUnit = `[Unit]
-Description=Load the SELinux module of the topology exporter
+	legacyPolicyPath        = "/etc/selinux/rte.cil"
+	legacyPolicyDescription = "Load the SELinux module of the topology exporter"
+	legacyPolicyUnit        = `[Unit]
+Description=` + legacyPolicyDescription + `
 Before=kubelet.service
 
 [Service]
@@ -93,4 +95,9 @@ func legacyPolicyMachineConfig() (*mcfgv1.MachineConfig, error) {
 		return nil, fmt.Errorf("encoding the Ignition config: %w", err)
 	}
 	return &mcfgv1.MachineConfig{Spec: mcfgv1.MachineConfigSpec{Config: runtime.RawExtension{Raw: config}}}, nil
+}
+
+// HasOurPolicyUnit tells a MachineConfig that this operator made from one of the stock operator's, whose unit differs.
+func HasOurPolicyUnit(config *mcfgv1.MachineConfig) bool {
+	return bytes.Contains(config.Spec.Config.Raw, []byte(legacyPolicyDescription))
 }

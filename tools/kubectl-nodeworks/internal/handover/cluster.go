@@ -9,6 +9,7 @@ import (
 
 	configv1 "github.com/openshift/api/config/v1"
 	machinev1 "github.com/openshift/api/machine/v1beta1"
+	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
 	hyperv1 "github.com/openshift/hypershift/api/hypershift/v1beta1"
 	olm "github.com/operator-framework/api/pkg/operators/v1alpha1"
 	appsv1 "k8s.io/api/apps/v1"
@@ -36,7 +37,7 @@ const recordPrefix = "handover.nodeworks.io/"
 
 var kinds = runtime.NewSchemeBuilder(
 	appsv1.AddToScheme, coordinationv1.AddToScheme, corev1.AddToScheme, policyv1.AddToScheme, apiextensionsv1.AddToScheme,
-	configv1.Install, machinev1.Install, hyperv1.AddToScheme, olm.AddToScheme, monitoring.AddToScheme,
+	configv1.Install, machinev1.Install, mcfgv1.Install, hyperv1.AddToScheme, olm.AddToScheme, monitoring.AddToScheme,
 	v1alpha1.AddToScheme, numav1.AddToScheme, karpenterv1.AddToScheme,
 )
 

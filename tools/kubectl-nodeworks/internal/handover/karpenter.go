@@ -43,6 +43,11 @@ func bindKarpenterTakeover(flags *pflag.FlagSet) planner {
 func bindKarpenterHandback(flags *pflag.FlagSet) planner {
 	guestKubeconfig := guest.AddKubeconfigFlag(flags)
 	return perHostedCluster(flags, func(ctx context.Context, h *hosted, p *plan) error {
+		if !karpenter.EnabledOn(h.plane) {
+			// Left in place, the annotation would keep HyperShift's operator off once Karpenter is enabled again.
+			p.add(h.switching(karpenter.OperatorName, false)...)
+			return nil
+		}
 		if movable, err := h.karpenterIsMovable(ctx, p); !movable {
 			return err
 		}

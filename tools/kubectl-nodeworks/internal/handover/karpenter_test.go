@@ -1,6 +1,7 @@
 package handover_test
 
 import (
+	"encoding/json"
 	"testing"
 
 	. "github.com/onsi/gomega"
@@ -55,6 +56,17 @@ func TestKarpenter(t *testing.T) {
 	u.move(handback+" --guest-kubeconfig "+guest.Kubeconfig, "NODES WILL BE REPLACED in class default")
 	u.Expect(current(u, owner).GetAnnotations()).To(BeEmpty())
 	u.Expect(current(u, stock).Status.ReadyReplicas).NotTo(BeZero())
+
+	t.Log("A second takeover does not go by what ours reported in the first.")
+	u.move(takeover+" --guest-kubeconfig "+guest.Kubeconfig, "Remove the outdated condition")
+
+	t.Log("The annotation is taken off a cluster that no longer has Karpenter.")
+	autoNode, err := json.Marshal(hosted.Plane.Spec.AutoNode)
+	u.must(err)
+	u.patch(hosted.Plane, `{"spec":{"autoNode":null}}`)
+	u.move(handback, "from the annotation")
+	u.Expect(current(u, owner).GetAnnotations()).To(BeEmpty())
+	u.patch(hosted.Plane, `{"spec":{"autoNode":%s}}`, autoNode)
 
 	t.Log("With ours gone, a deletion that hangs on the finalizer gets HyperShift's operator back.")
 	u.move(takeover, "cannot be checked")

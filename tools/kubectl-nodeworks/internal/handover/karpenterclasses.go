@@ -1,14 +1,19 @@
 package handover
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
+	"k8s.io/client-go/util/retry"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	karpenterv1 "github.com/nodeworks-operators/nodeworks/operators/karpenter/api/v1"
+	"github.com/nodeworks-operators/nodeworks/operators/karpenter/pkg/karpenter"
+	"github.com/nodeworks-operators/nodeworks/shared/hcp"
 	"github.com/nodeworks-operators/nodeworks/tools/kubectl-nodeworks/internal/guest"
 	"github.com/nodeworks-operators/nodeworks/tools/kubectl-nodeworks/internal/installed"
 )
@@ -45,9 +50,42 @@ func (h *hosted) planAwaitingClasses(ctx context.Context, p *plan, kubeconfig st
 		p.warn("It cannot be checked that our operator reaches the hosted cluster; --%s gives another way in.", guest.KubeconfigFlag)
 		p.causes = append(p.causes, unreachable)
 	} else {
+		p.steps = slices.Insert(p.steps, 0, h.clearingOldReports(found))
 		p.add(waiting("Wait until our operator has reported on each node class", found.checkReported))
 	}
 	return nil
+}
+
+// clearingOldReports keeps the conditions that ours left before a hand-back from passing for new ones.
+func (h *hosted) clearingOldReports(c *classes) step {
+	eachOutdated := func(ctx context.Context, write func(class *karpenterv1.OpenshiftEC2NodeClass, patch client.Patch) error) error {
+		plane, err := h.currentPlane(ctx)
+		if err != nil || hcp.ScaledDown(plane, karpenter.OperatorName) {
+			return err
+		}
+		err = c.refresh(ctx)
+		for _, class := range c.items {
+			if cleared := class.DeepCopy(); meta.RemoveStatusCondition(&cleared.Status.Conditions, karpenterv1.ConditionConfigPublished) {
+				err = cmp.Or(err, write(cleared, client.MergeFromWithOptions(&class, client.MergeFromWithOptimisticLock{})))
+			}
+		}
+		return err
+	}
+	return step{
+		summary: "Remove the outdated condition " + karpenterv1.ConditionConfigPublished + " from the node classes",
+		check: func(ctx context.Context) error {
+			return eachOutdated(ctx, func(class *karpenterv1.OpenshiftEC2NodeClass, _ client.Patch) error {
+				return pendingf("class %s has it", class.Name)
+			})
+		},
+		change: func(ctx context.Context) error {
+			return retry.RetryOnConflict(retry.DefaultBackoff, func() error {
+				return eachOutdated(ctx, func(class *karpenterv1.OpenshiftEC2NodeClass, patch client.Patch) error {
+					return c.inside.Status().Patch(ctx, class, patch)
+				})
+			})
+		},
+	}
 }
 
 // checkReported takes a condition that is False too: what holds a class back is no fault of the takeover.

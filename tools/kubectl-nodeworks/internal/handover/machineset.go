@@ -32,7 +32,7 @@ const leaseAttempts = 3
 const leaseGapWarning = "No MachineSet is scaled until stock's Lease expires, about two minutes after its pod ends. The other controllers in that pod restart."
 
 func bindMachineSetTakeover(flags *pflag.FlagSet) planner {
-	replace := flags.Bool("replace-stock", false, "Remove the stock controller in place of sharing its Lease. This loses the webhooks and blocks minor upgrades.")
+	replace := flags.Bool("replace-stock", false, "Remove the stock controller in place of sharing its Lease. This loses the webhooks and blocks upgrades.")
 	return func(ctx context.Context, c *cluster, p *plan) error {
 		ours, err := c.ours(ctx, installed.MachineSet)
 		if err != nil {

@@ -50,7 +50,7 @@ func (c *cluster) planReplacingStock(ctx context.Context, p *plan, stock *appsv1
 	}
 	if replacedByHand := !hasStockContainer(stock) && version != nil && slices.Contains(version.Spec.Overrides, unmanaged); !replacedByHand {
 		p.add(editing(c, "Add an override for Deployment "+machineAPIOperator+" to ClusterVersion version", clusterVersion(), addOverride).
-			warn("Minor upgrades of the cluster are blocked until you hand back."))
+			warn("No upgrade of the cluster, not even a patch, can finish until you hand back."))
 	}
 	if manager != nil {
 		p.add(c.stopping(manager)...)

@@ -12,6 +12,7 @@ import (
 
 	. "github.com/onsi/gomega"
 	configv1 "github.com/openshift/api/config/v1"
+	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
 	olm "github.com/operator-framework/api/pkg/operators/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -34,7 +35,7 @@ import (
 var cluster *testenv.Cluster
 
 func TestMain(m *testing.M) {
-	kinds := slices.Concat(machinesim.Kinds, schedulersim.Kinds, karpentersim.Kinds, runtime.NewSchemeBuilder(numav1.AddToScheme, olm.AddToScheme, configv1.Install))
+	kinds := slices.Concat(machinesim.Kinds, schedulersim.Kinds, karpentersim.Kinds, runtime.NewSchemeBuilder(numav1.AddToScheme, olm.AddToScheme, configv1.Install, mcfgv1.Install))
 	testenv.Main(m, testenv.Options{AddToScheme: kinds, APIServerFlags: map[string]string{"disable-admission-plugins": "ServiceAccount"}}, func(c *testenv.Cluster) error {
 		cluster = c
 		ctx := context.Background()

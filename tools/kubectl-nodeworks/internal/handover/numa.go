@@ -5,10 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/spf13/pflag"
 	appsv1 "k8s.io/api/apps/v1"
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -26,6 +26,10 @@ const (
 )
 
 const unattendedWarning = "Neither operator runs until OLM has installed the other. The exporters and the scheduler keep running."
+
+// stockAbsentRefusal gives an order because OLM checks the stored resources against stock's CRD, and gives up for good if they fail.
+const stockAbsentRefusal = "the stock operator is not installed, and no takeover has recorded its Subscription. " +
+	"Set spec.imageSpec of any NUMAResourcesScheduler to stock's image, and only then subscribe to " + stockNUMAPackage + ", best in the exporters' namespace."
 
 // numa is the two NUMA operators and the resources that they serve.
 type numa struct {
@@ -139,15 +143,20 @@ func bindNUMAHandback(flags *pflag.FlagSet) planner {
 		if err != nil {
 			return err
 		}
+		reboots, err := n.rebootWarnings(ctx)
+		if err != nil {
+			return err
+		}
 		coming, stock := n.stock.comingBy(), n.stock.program
 		if coming == nil && stock == nil {
-			p.refuse("the stock operator is not installed, and no takeover has recorded its Subscription; subscribe to %s, best in the exporters' namespace", stockNUMAPackage)
+			p.refuse("%s", strings.Join(append([]string{stockAbsentRefusal}, reboots...), " "))
 			return nil
 		}
+		p.warnings = append(p.warnings, reboots...)
 		if coming == nil && replicasOf(stock.Deployment) > 0 {
 			c.requireReady(p, "the stock operator", stock)
 		}
-		n.warnOfExporters(p)
+		n.warnOfExporterImage(p)
 		if n.scheduler != nil {
 			if err := n.planStockSchedulerImage(p, *image); err != nil {
 				return err
@@ -179,14 +188,9 @@ func (n *numa) planSubscribingToStock(ctx context.Context, p *plan) error {
 	return n.stock.planSubscribing(ctx, p, presence.StockDeployment)
 }
 
-func (n *numa) warnOfExporters(p *plan) {
-	if n.exporters == nil {
-		return
-	}
-	if retained := meta.FindStatusCondition(n.exporters.Status.Conditions, numav1.ConditionLegacyPolicyRetained); retained != nil && retained.Status == metav1.ConditionTrue {
-		p.warn("NODES WILL REBOOT: stock deletes the MachineConfigs that ours has kept (%s).", retained.Message)
-	}
-	if image := n.exporters.Spec.ExporterImage; image != "" {
-		p.warn("%s names the exporter image %s in spec.imageSpec, which stays. Stock refuses that unless it has EXPORTER_IMAGE_RESTRICTION=false.", n.describe(n.exporters), image)
+func (n *numa) warnOfExporterImage(p *plan) {
+	if n.exporters != nil && n.exporters.Spec.ExporterImage != "" {
+		p.warn("%s names the exporter image %s in spec.imageSpec, which stays. Stock refuses that unless it has EXPORTER_IMAGE_RESTRICTION=false.",
+			n.describe(n.exporters), n.exporters.Spec.ExporterImage)
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	. "github.com/onsi/gomega"
+	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
 	olm "github.com/operator-framework/api/pkg/operators/v1alpha1"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -16,9 +17,11 @@ import (
 
 	numav1 "github.com/nodeworks-operators/nodeworks/operators/numaresources/api/v1"
 	"github.com/nodeworks-operators/nodeworks/operators/numaresources/pkg/crds"
+	"github.com/nodeworks-operators/nodeworks/operators/numaresources/pkg/platform"
 	"github.com/nodeworks-operators/nodeworks/operators/numaresources/pkg/presence"
 	"github.com/nodeworks-operators/nodeworks/operators/numaresources/pkg/rte"
 	"github.com/nodeworks-operators/nodeworks/shared/cli"
+	"github.com/nodeworks-operators/nodeworks/shared/testenv/mco"
 )
 
 const (
@@ -117,6 +120,13 @@ func TestNUMAResources(t *testing.T) {
 	u.create(subscription(ours.Namespace, "nodeworks-numaresources"))
 	u.expectRefusal(takeover, "CatalogSource default/catalog")
 	u.must(cluster.Client.Status().Patch(u.ctx, catalog, mergePatch(`{"status":{"connectionState":{"lastObservedState":"READY"}}}`)))
+	failPlan := func(status corev1.ConditionStatus) {
+		u.must(cluster.Client.Status().Patch(u.ctx, subscription(ours.Namespace, "nodeworks-numaresources"), mergePatch(
+			`{"status":{"lastUpdated":"2026-01-01T00:00:00Z","conditions":[{"type":"InstallPlanFailed","status":%q,"message":"bad CRD"}]}}`, status)))
+	}
+	failPlan(corev1.ConditionTrue)
+	u.expectRefusal(takeover, "has failed (bad CRD)")
+	failPlan(corev1.ConditionFalse)
 	u.Expect(u.cutOff(takeover, 2)).To(exits(cli.ExitFailed, "cut off"))
 	u.Expect(current(u, theirs)).To(BeNil())
 	u.Expect(u.run(handback + " --yes")).To(exits(0))
@@ -141,6 +151,18 @@ func TestNUMAResources(t *testing.T) {
 	}
 	u.expectRefusal(handback, "--scheduler-image")
 	u.Expect(u.run(handback + " --scheduler-image UPPER:case:x")).To(exits(cli.ExitFailed, "--scheduler-image"))
+	poolCRDs, crdErr := mco.CRDs(u.ctx)
+	manifests, err := rte.NewManifests(platform.OpenShift, ours.Namespace)
+	u.must(errors.Join(crdErr, err, cluster.InstallCRDs(poolCRDs...)))
+	made := &mcfgv1.MachineConfig{ObjectMeta: named("", "51-made"), Spec: manifests.MachineConfig.Spec}
+	adopted := &mcfgv1.MachineConfig{ObjectMeta: named("", "51-adopted")}
+	for _, config := range []*mcfgv1.MachineConfig{made, adopted} {
+		u.must(controllerutil.SetControllerReference(stock.exporters, config, cluster.Client.Scheme()))
+		u.create(config)
+	}
+	u.Expect(u.run(handback + " --dry-run --scheduler-image " + stockImage).Stdout).To(And(
+		MatchRegexp(`WILL REBOOT: .* ours made \(51-made\)`), MatchRegexp(`MAY REBOOT: .*\(51-adopted\)`), ContainSubstring("has no digest")))
+	u.expectRefusalWhileAsking(handback+" --scheduler-image "+stockImage, "no longer fits the plan", func() { u.patch(stock.exporters, `{"spec":{"imageSpec":"localhost/exporter"}}`) })
 	u.must(cluster.Client.Status().Patch(u.ctx, stock.exporters.DeepCopy(), mergePatch(
 		`{"status":{"conditions":[{"type":%q,"status":"True","reason":"Kept","message":"51-worker","lastTransitionTime":"2026-01-01T00:00:00Z"}]}}`, numav1.ConditionLegacyPolicyRetained)))
 	u.move(handback+" --scheduler-image "+stockImage, "NODES WILL REBOOT", "51-worker")

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/distribution/reference"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
@@ -67,6 +68,9 @@ func (n *numa) planStockSchedulerImage(p *plan, given string) error {
 	if image == "" {
 		p.refuse("%s runs our scheduler, and no takeover has recorded stock's image; give it with --scheduler-image", n.describe(n.scheduler))
 		return nil
+	}
+	if !strings.Contains(image, "@") {
+		p.warn("%s has no digest. Recent stock operators refuse a scheduler image that is not on their list of digests.", image)
 	}
 	p.add(editing(n.cluster, fmt.Sprintf("Set spec.imageSpec of %s to %s", n.describe(n.scheduler), image), n.scheduler, func(scheduler *numav1.NUMAResourcesScheduler) error {
 		scheduler.Spec.SchedulerImage = image

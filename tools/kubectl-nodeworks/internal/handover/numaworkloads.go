@@ -1,6 +1,7 @@
 package handover
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -27,25 +28,34 @@ func lastWrittenByUs(workload client.Object) bool {
 	return objectstate.Adopted(workload, presence.FieldManager, presence.StockFieldManager)
 }
 
+// readUndegraded returns a resource and its conditions, or what keeps whichever operator leads from serving it.
+func (n *numa) readUndegraded(ctx context.Context, like client.Object) (client.Object, []metav1.Condition, error) {
+	resource, err := read(ctx, n.cluster, like)
+	if err != nil {
+		return nil, nil, err
+	}
+	var conditions []metav1.Condition
+	switch typed := resource.(type) {
+	case *numav1.NUMAResourcesOperator:
+		conditions = typed.Status.Conditions
+	case *numav1.NUMAResourcesScheduler:
+		conditions = typed.Status.Conditions
+	default:
+		return nil, nil, stuckf("%s is gone", n.describe(like))
+	}
+	if degraded := meta.FindStatusCondition(conditions, numav1.ConditionDegraded); degraded != nil && degraded.Status == metav1.ConditionTrue {
+		return nil, nil, pendingf("%s is Degraded: %s", n.describe(like), degraded.Message)
+	}
+	return resource, conditions, nil
+}
+
 // adoptedByUs looks at the workloads too, since stock leaves a status that says Available.
 func (n *numa) adoptedByUs(like client.Object) func(context.Context) error {
 	return func(ctx context.Context) error {
-		resource, readErr := read(ctx, n.cluster, like)
+		resource, conditions, readErr := n.readUndegraded(ctx, like)
 		workloads, listErr := n.workloadsOf(ctx, like)
-		if err := errors.Join(readErr, listErr); err != nil {
+		if err := cmp.Or(readErr, listErr); err != nil {
 			return err
-		}
-		var conditions []metav1.Condition
-		switch typed := resource.(type) {
-		case *numav1.NUMAResourcesOperator:
-			conditions = typed.Status.Conditions
-		case *numav1.NUMAResourcesScheduler:
-			conditions = typed.Status.Conditions
-		default:
-			return stuckf("%s is gone", n.describe(like))
-		}
-		if degraded := meta.FindStatusCondition(conditions, numav1.ConditionDegraded); degraded != nil && degraded.Status == metav1.ConditionTrue {
-			return pendingf("%s is Degraded: %s", n.describe(like), degraded.Message)
 		}
 		for _, workload := range workloads {
 			if !lastWrittenByUs(workload) {
@@ -87,7 +97,8 @@ func (n *numa) checkRunByStock(ctx context.Context, resource client.Object, stoc
 	workloads, err := n.workloadsOf(ctx, resource)
 	for _, workload := range workloads {
 		if workload.GetNamespace() != stockNamespace || lastWrittenByUs(workload) {
-			return pendingf("stock has yet to take the place of %s; if that lasts, see the status of %s", n.describe(workload), n.describe(resource))
+			_, _, degraded := n.readUndegraded(ctx, resource)
+			return cmp.Or(degraded, pendingf("stock has yet to take the place of %s", n.describe(workload)))
 		}
 		if err := n.checkRollout(workload); err != nil {
 			return err

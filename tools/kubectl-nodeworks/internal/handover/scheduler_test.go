@@ -37,7 +37,7 @@ func TestKubeScheduler(t *testing.T) {
 
 	t.Log("An answer that comes after the cluster has changed does not count.")
 	u.patch(plane, `{"spec":{"pausedUntil":null}}`)
-	u.expectRefusalWhileAsking(takeover, func() { u.setBroken(ours, true) })
+	u.expectRefusalWhileAsking(takeover, "Refused", func() { u.setBroken(ours, true) })
 	u.setBroken(ours, false)
 
 	t.Log("HyperShift's scheduler stays while ours is refused.")
@@ -85,7 +85,7 @@ func TestKubeScheduler(t *testing.T) {
 }
 
 // expectRefusalWhileAsking changes the cluster between the question and the answer yes.
-func (u *user) expectRefusalWhileAsking(line string, change func()) {
+func (u *user) expectRefusalWhileAsking(line, words string, change func()) {
 	u.t.Helper()
 	command, before := u.command(line), u.proxy.Count(faultproxy.Writes)
 	question := gbytes.NewBuffer()
@@ -98,6 +98,6 @@ func (u *user) expectRefusalWhileAsking(line string, change func()) {
 	_, err = io.WriteString(answer, "y\n")
 	u.must(err)
 	u.Expect(command.Wait()).To(HaveField("ProcessState.ExitCode()", cli.ExitNo))
-	u.Expect(question).To(gbytes.Say("Refused"))
+	u.Expect(question).To(gbytes.Say(words))
 	u.Expect(u.proxy.Count(faultproxy.Writes)).To(Equal(before))
 }

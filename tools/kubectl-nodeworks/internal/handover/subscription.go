@@ -137,7 +137,12 @@ func (r *rival) planSubscribing(ctx context.Context, p *plan, deployment string)
 	if catalog == nil || catalog.Status.GRPCConnectionState == nil || catalog.Status.GRPCConnectionState.LastObservedState != catalogReady {
 		p.refuse("%s, from which OLM would install %s, is missing or not ready", r.describe(source), r.olmPackage)
 	}
+	if err := r.checkInstallPlan(coming); err != nil {
+		p.refuse("%v", err)
+	}
 	if r.subscription == nil {
+		p.warn("%s must still offer the recorded channel and version (%s %s). If it does not, edit the Subscription while this waits.",
+			r.describe(source), coming.Spec.Channel, coming.Spec.StartingCSV)
 		orphan, err := r.installedVersion(ctx)
 		if err != nil {
 			return err
@@ -178,10 +183,22 @@ func (r *rival) checkInstalled(ctx context.Context, like *olm.Subscription, depl
 	if subscription == nil {
 		return stuckf("%s is gone", r.describe(like))
 	}
-	for _, kind := range []olm.SubscriptionConditionType{olm.SubscriptionResolutionFailed, olm.SubscriptionInstallPlanFailed, olm.SubscriptionInstallPlanPending} {
+	if err := r.checkInstallPlan(subscription); err != nil {
+		return err
+	}
+	for _, kind := range []olm.SubscriptionConditionType{olm.SubscriptionResolutionFailed, olm.SubscriptionInstallPlanPending} {
 		if condition := subscription.Status.GetCondition(kind); condition.Status == corev1.ConditionTrue {
 			return pendingf("%s has %s: %s", r.describe(like), kind, cmp.Or(condition.Message, condition.Reason))
 		}
 	}
 	return pendingf("Deployment %s/%s has no ready pod", like.Namespace, deployment)
+}
+
+// checkInstallPlan returns an error for a failed one, which OLM never tries again.
+func (r *rival) checkInstallPlan(subscription *olm.Subscription) error {
+	if failed := subscription.Status.GetCondition(olm.SubscriptionInstallPlanFailed); failed.Status == corev1.ConditionTrue {
+		return stuckf("the InstallPlan of %s has failed (%s); mend the cause, delete the Subscription and its ClusterServiceVersion, and subscribe again",
+			r.describe(subscription), cmp.Or(failed.Message, failed.Reason))
+	}
+	return nil
 }

@@ -4,17 +4,15 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
-	"slices"
 
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
 	"github.com/spf13/cobra"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
-	kubeletv1beta1 "k8s.io/kubelet/config/v1beta1"
 	kjson "sigs.k8s.io/json"
 
 	"github.com/nodeworks-operators/nodeworks/shared/cli/documents"
+	"github.com/nodeworks-operators/nodeworks/shared/kubeletconfig"
 )
 
 // envelope is the part of a document that tells which of the accepted forms it has.
@@ -78,41 +76,26 @@ func decodeSpec(document []byte) (spec *mcfgv1.KubeletConfigSpec, ignored []erro
 	return spec, ignored, err
 }
 
-// checkedSettings returns the settings as they were written, since the Go type would lose a null, a zero or a false. It is nil for none.
+// checkedSettings returns nil for none.
 func checkedSettings(given *runtime.RawExtension) (*runtime.RawExtension, error) {
 	if given == nil {
 		return nil, nil
 	}
-	var settings map[string]json.RawMessage
+	var settings kubeletconfig.Settings
 	if err := json.Unmarshal(given.Raw, &settings); err != nil {
 		return nil, errors.New("spec.kubeletConfig is not a map of kubelet settings")
 	}
 	delete(settings, "apiVersion")
 	delete(settings, "kind")
-	var errs []error
-	for _, name := range slices.Sorted(maps.Keys(settings)) {
-		errs = append(errs, checkSetting(name, settings[name]))
-	}
-	if err := errors.Join(errs...); err != nil || len(settings) == 0 {
+	if err := settings.Check(); err != nil || len(settings) == 0 {
 		return nil, err
+	}
+	// To the kubelet 0s means the default, which takes the removal of what the node's pool has set.
+	for name, value := range settings {
+		if string(value) == `"0s"` {
+			settings[name] = json.RawMessage("null")
+		}
 	}
 	raw, err := json.Marshal(settings)
 	return &runtime.RawExtension{Raw: raw}, err
-}
-
-// checkSetting takes one at a time, because the errors of durations and quantities name no field.
-func checkSetting(name string, value json.RawMessage) error {
-	alone, err := json.Marshal(map[string]json.RawMessage{name: value})
-	if err != nil {
-		return err
-	}
-	unknown, err := kjson.UnmarshalStrict(alone, &kubeletv1beta1.KubeletConfiguration{}, kjson.DisallowUnknownFields)
-	switch {
-	case len(unknown) > 0:
-		return fmt.Errorf("kubelet settings: %w", errors.Join(unknown...))
-	case err != nil && string(value) != "null":
-		return fmt.Errorf("kubelet setting %s: %w", name, err)
-	default:
-		return nil
-	}
 }

@@ -109,7 +109,7 @@ func showPlan(text *plugin.Text, node string, plan *mcp.TuningPlan, earlier mcp.
 	}
 	warning := "The node will be drained and will reboot."
 	if earlier.ReturnsTo != "" {
-		warning = "The node will be drained and will reboot, unless it runs these settings already."
+		warning = "The node will be drained and will reboot, unless it runs these settings and copies already."
 	}
 	text.Linef("%s", plugin.Painted{Colour: plugin.Yellow, Text: warning})
 	return text.Flush()

@@ -40,14 +40,18 @@ func newWait(env *plugin.Env) *cobra.Command {
 		ValidArgsFunction: env.CompleteNames(mcfgv1.GroupVersion.WithResource("machineconfigpools")),
 	}
 	format, timeout := plugin.AddFormatFlag(command), rollout.AddTimeoutFlag(command)
+	settle := command.Flags().Duration("settle", mcp.NoticeTime, "How long pools may take to notice a change made just before. No wait succeeds sooner.")
 	command.RunE = func(cmd *cobra.Command, names []string) error {
+		if *timeout != 0 && time.Duration(*timeout) <= *settle {
+			return fmt.Errorf("--timeout must be above --settle, which is %s", *settle)
+		}
 		cluster, err := rollout.Connect(env)
 		if err != nil {
 			return err
 		}
 		var found report
 		found.Result, err = rollout.Judge(timeout.Follow(cmd, func(ctx context.Context, opts ...mcp.Option) error {
-			return mcp.WaitForPools(ctx, cluster, names, append(opts, mcp.AwaitRendering())...)
+			return mcp.WaitForPools(ctx, cluster, names, append(opts, mcp.AwaitRendering(), mcp.AwaitNotice(*settle))...)
 		}))
 		if err != nil {
 			return err

@@ -17,6 +17,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/nodeworks-operators/nodeworks/shared/cli"
 	"github.com/nodeworks-operators/nodeworks/shared/mcp"
 	"github.com/nodeworks-operators/nodeworks/shared/testenv"
 	"github.com/nodeworks-operators/nodeworks/shared/testenv/mco"
@@ -117,7 +118,7 @@ func (f *fixture) write(text string) string {
 }
 
 func (f *fixture) command(args []string) testenv.Command {
-	return testenv.Command{Path: testenv.Binary("kubectl-nodeworks"), Args: args, Env: []string{"KUBECONFIG=" + cluster.Kubeconfig, "HOME=" + f.t.TempDir()}}
+	return testenv.Command{Path: testenv.Binary("kubectl-nodeworks"), Args: args, Env: []string{"KUBECONFIG=" + cluster.Kubeconfig, "HOME=" + f.t.TempDir(), cli.EnvName("settle") + "=0s"}}
 }
 
 func (f *fixture) run(stdin string, args ...string) readonly.Result {

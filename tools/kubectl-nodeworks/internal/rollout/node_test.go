@@ -110,6 +110,7 @@ func TestEveryFormOfTheFileGivesTheSamePlan(t *testing.T) {
 	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(strings.ReplaceAll(bare, "\n", "\r\n"))
 	for _, text := range []string{
 		utf16,
+		strings.Replace(bare, "null", "0s", 1),
 		"\ufeff# about\n---\n---\n" + bare + "---\n# nothing\n",
 		"apiVersion: kubelet.config.k8s.io/v1beta1\nkind: KubeletConfiguration\n" + bare,
 		kubeletConfig + inSpec + "  machineConfigPoolSelector: {matchLabels: {a: b}}\nnewer: 1\nstatus: {conditions: [{type: Success}], newer: 1}\n" +
@@ -129,13 +130,16 @@ func TestBadSettingsAreNamed(t *testing.T) {
 		kubeletConfig + "spec: {kubeletConfig: {logging: {verbosty: 1}}}": `unknown field "logging.verbosty"`,
 		kubeletConfig + "spec: {kubeletconfig: {maxPods: 5}}":             "holds no kubelet setting",
 		kubeletConfig + "spec: {kubeletConfig: [5]}":                      "not a map",
-		"syncFrequency: soon":           "setting syncFrequency: .*invalid duration",
-		"maxPods: many":                 "setting maxPods",
-		inSpec:                          "a spec but no kind",
-		"kind: Pod":                     `the kind is "Pod"`,
-		"just text":                     "not a KubeletConfig",
-		"# nothing":                     "holds 0 documents",
-		"maxPods: 5\r---\rmaxPods: 6\r": "holds 2 documents",
+		"syncFrequency: soon":                  "setting syncFrequency: .*invalid duration",
+		"evictionHard: {memory.availble: 1Gi}": `setting evictionHard: "memory.availble" is not one of`,
+		"systemReserved: {cpus: '1'}":          `setting systemReserved: "cpus" is not one of`,
+		"memoryManagerPolicy: static":          `"static" is not one of None, Static`,
+		"maxPods: many":                        "setting maxPods",
+		inSpec:                                 "a spec but no kind",
+		"kind: Pod":                            `the kind is "Pod"`,
+		"just text":                            "not a KubeletConfig",
+		"# nothing":                            "holds 0 documents",
+		"maxPods: 5\r---\rmaxPods: 6\r":        "holds 2 documents",
 	} {
 		f.Expect(f.run("", "node", "tune", "any", "-y", "-f", f.write(text))).To(exits(cli.ExitFailed, "^$", "settings.yaml.*"+message), text)
 	}

@@ -31,7 +31,7 @@ func TestPoolWaitOutlastsAPoolThatStillLooksUpdated(t *testing.T) {
 func TestPoolWaitEndsWithTheCauseOnAPausedOrDegradedPool(t *testing.T) {
 	f := newFixture(t, "stuck")
 	f.pause(true)
-	f.Expect(f.run("", "pool", "wait", "stuck")).To(exits(0, "stuck +Updated", ""))
+	f.Expect(f.run("", "pool", "wait", "stuck", "--settle=3s")).To(exits(0, "stuck +Updated", "a recent change may have yet to show"))
 	f.changePool()
 	f.Expect(f.run("", "pool", "wait", "-o=yaml")).To(exits(cli.ExitNo, "outcome: Paused", "pool stuck is paused.*spec.paused"))
 	f.Expect(f.run("maxPods: 5", "node", "tune", "stuck", "-f-", "-y", "-o=yaml")).To(exits(cli.ExitNo, "outcome: Refused", "pool stuck is paused"))
@@ -56,6 +56,7 @@ func TestMistakesAreNamed(t *testing.T) {
 	f := &fixture{WithT: NewWithT(t), t: t}
 	for message, args := range map[string][]string{
 		`"wroker" not found`:    {"pool", "wait", "wroker"},
+		"above --settle":        {"pool", "wait", "--timeout=1s", "--settle=1s"},
 		"above zero":            {"pool", "wait", "--timeout=0"},
 		`unknown command "wiat`: {"pool", "wiat"},
 		"exactly one node":      {"node", "revert"},
