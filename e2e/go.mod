@@ -3,6 +3,7 @@ module github.com/nodeworks-operators/nodeworks/e2e
 go 1.26.6
 
 require (
+	github.com/go-logr/logr v1.4.4
 	github.com/nodeworks-operators/nodeworks/operators/karpenter v0.0.0-00010101000000-000000000000
 	github.com/nodeworks-operators/nodeworks/operators/kube-scheduler v0.0.0-00010101000000-000000000000
 	github.com/nodeworks-operators/nodeworks/operators/machineset v0.0.0-00010101000000-000000000000
@@ -11,6 +12,7 @@ require (
 	github.com/onsi/ginkgo/v2 v2.34.0
 	github.com/operator-framework/api v0.47.1
 	k8s.io/apimachinery v0.37.2
+	k8s.io/klog/v2 v2.140.0
 	k8s.io/pod-security-admission v0.37.2
 )
 
@@ -36,7 +38,6 @@ require (
 	github.com/coreos/go-json v0.0.0-20230131223807-18775e0fb4fb // indirect
 	github.com/docker/cli v29.9.0+incompatible // indirect
 	github.com/docker/docker-credential-helpers v0.9.10 // indirect
-	github.com/go-logr/logr v1.4.4 // indirect
 	github.com/go-task/slim-sprig/v3 v3.0.0 // indirect
 	github.com/google/go-containerregistry v0.22.1 // indirect
 	github.com/google/pprof v0.0.0-20260402051712-545e8a4df936 // indirect
@@ -52,7 +53,6 @@ require (
 	golang.org/x/mod v0.41.0 // indirect
 	golang.org/x/tools v0.51.0 // indirect
 	gomodules.xyz/jsonpatch/v2 v2.5.0 // indirect
-	k8s.io/klog/v2 v2.140.0 // indirect
 	k8s.io/kubernetes v1.37.2 // indirect
 	sigs.k8s.io/karpenter v1.14.1 // indirect
 )
