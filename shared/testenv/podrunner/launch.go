@@ -44,15 +44,22 @@ func (l *Launch) Path(inContainer string) string {
 
 // Flag returns the last value of a flag, given as --name=value or --name value, or "".
 func (l *Launch) Flag(name string) string {
-	var value string
+	if values := l.flagValues(name); len(values) > 0 {
+		return values[len(values)-1]
+	}
+	return ""
+}
+
+func (l *Launch) flagValues(name string) []string {
+	var values []string
 	for i, arg := range l.Args {
 		if rest, ok := strings.CutPrefix(arg, "--"+name+"="); ok {
-			value = rest
+			values = append(values, rest)
 		} else if arg == "--"+name && i+1 < len(l.Args) {
-			value = l.Args[i+1]
+			values = append(values, l.Args[i+1])
 		}
 	}
-	return value
+	return values
 }
 
 func (c *container) prepare(ctx context.Context) (*Launch, error) {

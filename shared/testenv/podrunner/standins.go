@@ -8,11 +8,15 @@ import (
 	"net"
 	"net/url"
 	"os"
+	"slices"
+	"strings"
 
 	authenticationv1 "k8s.io/api/authentication/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/discovery"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
+	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
@@ -37,7 +41,7 @@ func controlPlaneOperator(ctx context.Context, launch *Launch) error {
 	if len(launch.Args) > 0 {
 		switch launch.Args[0] {
 		case "availability-prober":
-			return awaitAvailability(ctx, launch.Flag("target"))
+			return awaitAvailability(ctx, launch)
 		case "token-minter":
 			return mintToken(ctx, launch)
 		}
@@ -45,7 +49,8 @@ func controlPlaneOperator(ctx context.Context, launch *Launch) error {
 	return fmt.Errorf("nothing stands in for control-plane-operator %v", launch.Args)
 }
 
-func awaitAvailability(ctx context.Context, target string) error {
+func awaitAvailability(ctx context.Context, launch *Launch) error {
+	target := launch.Flag("target")
 	if err := requireLoopback(target); err != nil {
 		return err
 	}
@@ -54,16 +59,43 @@ func awaitAvailability(ctx context.Context, target string) error {
 			return ctx.Err()
 		}
 	}
+	for _, api := range launch.flagValues("required-api") {
+		if err := awaitAPI(ctx, launch.Flag("kubeconfig"), api); err != nil {
+			return err
+		}
+	}
 	return nil
+}
+
+// awaitAPI waits until discovery has a kind, given as group,version,kind.
+func awaitAPI(ctx context.Context, kubeconfig, api string) error {
+	parts := strings.Split(api, ",")
+	if len(parts) != 3 || kubeconfig == "" {
+		return fmt.Errorf("--required-api=%s needs three parts and --kubeconfig", api)
+	}
+	config, err := loopbackConfig(kubeconfig)
+	if err != nil {
+		return err
+	}
+	server, err := discovery.NewDiscoveryClientForConfig(config)
+	if err != nil {
+		return err
+	}
+	for {
+		served, err := server.ServerResourcesForGroupVersion(metav1.GroupVersion{Group: parts[0], Version: parts[1]}.String())
+		if err == nil && slices.ContainsFunc(served.APIResources, func(resource metav1.APIResource) bool { return resource.Kind == parts[2] }) {
+			return nil
+		}
+		if !sleep(ctx, eagerPeriod) {
+			return ctx.Err()
+		}
+	}
 }
 
 // mintToken writes a token of a ServiceAccount in the hosted cluster, which it creates if need be.
 func mintToken(ctx context.Context, launch *Launch) error {
-	config, err := clientcmd.BuildConfigFromFlags("", cmp.Or(launch.Flag("kubeconfig"), launch.Path("/etc/kubernetes/kubeconfig")))
+	config, err := loopbackConfig(cmp.Or(launch.Flag("kubeconfig"), launch.Path("/etc/kubernetes/kubeconfig")))
 	if err != nil {
-		return err
-	}
-	if err := requireLoopback(config.Host); err != nil {
 		return err
 	}
 	core, err := corev1client.NewForConfig(config)
@@ -87,6 +119,14 @@ func mintToken(ctx context.Context, launch *Launch) error {
 	}
 	<-ctx.Done()
 	return nil
+}
+
+func loopbackConfig(kubeconfig string) (*rest.Config, error) {
+	config, err := clientcmd.BuildConfigFromFlags("", kubeconfig)
+	if err != nil {
+		return nil, err
+	}
+	return config, requireLoopback(config.Host)
 }
 
 func requireLoopback(target string) error {

@@ -1,19 +1,24 @@
 package acceptance_test
 
 import (
+	"context"
 	"testing"
+	"time"
 
 	awsv1 "github.com/aws/karpenter-provider-aws/pkg/apis/v1"
 	. "github.com/onsi/gomega"
 	hyperv1 "github.com/openshift/hypershift/api/hypershift/v1beta1"
+	admissionv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	v1 "github.com/nodeworks-operators/nodeworks/operators/karpenter/api/v1"
+	"github.com/nodeworks-operators/nodeworks/operators/karpenter/internal/guest"
 	"github.com/nodeworks-operators/nodeworks/operators/karpenter/internal/ignition"
 	"github.com/nodeworks-operators/nodeworks/operators/karpenter/sim"
 	"github.com/nodeworks-operators/nodeworks/shared/testenv"
+	"github.com/nodeworks-operators/nodeworks/shared/testenv/podrunner"
 )
 
 func TestTheRealKarpenterGivesPendingPodsNodesThatBootJoinAndAreTornDown(t *testing.T) {
@@ -26,7 +31,13 @@ func TestTheRealKarpenterGivesPendingPodsNodesThatBootJoinAndAreTornDown(t *test
 	f.Expect(f.ScaleDownStock(ctx, true)).To(Succeed())
 	f.Expect(f.Management.StartControllerManager("--controllers=deployment,replicaset")).NotTo(BeNil())
 	f.Expect(f.Guest.StartScheduler()).NotTo(BeNil())
+	allowCRDs := f.refuseCRDs(ctx)
 	f.Expect(f.runner.Serve(func(*corev1.Pod) bool { return true })).To(Succeed())
+	// Started before its CRDs are served, Karpenter would crash, or run on and terminate no node.
+	karpenterPods := func() []*podrunner.Pod { return f.runner.Pods(f.Namespace, map[string]string{"app": "karpenter"}) }
+	f.Eventually(karpenterPods).Should(HaveLen(1))
+	f.Consistently(func() *testenv.Process { return karpenterPods()[0].Process("karpenter") }, 3*time.Second).Should(BeNil())
+	allowCRDs()
 	joined := make(chan error, 2)
 	f.BootInstances(ctx, func(_ sim.Instance, err error) { joined <- err })
 
@@ -88,4 +99,20 @@ func TestTheRealKarpenterGivesPendingPodsNodesThatBootJoinAndAreTornDown(t *test
 	f.Eventually(func() error { return f.Management.Client.Get(ctx, client.ObjectKeyFromObject(f.Plane), f.Plane) }).Should(Satisfy(apierrors.IsNotFound))
 	f.Expect(f.AWS.Running()).To(BeEmpty())
 	f.Expect(f.Guest.Kubectl(ctx, "get", "nodepools,nodeclaims,nodes", "-o", "name")).To(BeEmpty())
+}
+
+// refuseCRDs keeps CRDs out of the hosted cluster until the returned function is called.
+func (f *fixture) refuseCRDs(ctx context.Context) (allow func()) {
+	const name = "no-crds"
+	policy, binding := guest.Policy(), guest.Binding()
+	policy.Name, binding.Name, binding.Spec.PolicyName = name, name, name
+	rule := &policy.Spec.MatchConstraints.ResourceRules[0]
+	rule.APIGroups, rule.Resources = []string{"apiextensions.k8s.io"}, []string{"customresourcedefinitions"}
+	policy.Spec.MatchConditions, policy.Spec.Validations = nil, []admissionv1.Validation{{Expression: "false"}}
+	f.Expect(f.Guest.Client.Create(ctx, policy)).To(Succeed())
+	f.Expect(f.Guest.Client.Create(ctx, binding)).To(Succeed())
+	crd, err := guest.CRD(guest.NodeClaimCRD)
+	f.Expect(err).NotTo(HaveOccurred())
+	f.Eventually(func() error { return f.Guest.Client.Create(ctx, crd.DeepCopy(), client.DryRunAll) }).Should(MatchError(ContainSubstring(name)))
+	return func() { f.Expect(f.Guest.Client.Delete(ctx, binding)).To(Succeed()) }
 }

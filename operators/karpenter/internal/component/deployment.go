@@ -11,6 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/nodeworks-operators/nodeworks/operators/karpenter/internal/hosted"
@@ -40,8 +41,6 @@ var (
 )
 
 func deployment(in *hosted.Inputs, image string, settings Settings) *appsv1.Deployment {
-	prober := hcp.AvailabilityProber(settings.ControlPlaneOperatorImage, in.Spec.Platform.Type)
-	prober.SecurityContext = restricted()
 	return &appsv1.Deployment{ObjectMeta: objectMeta(in.Plane), Spec: appsv1.DeploymentSpec{
 		Replicas:             new(int32(1)),
 		RevisionHistoryLimit: new(int32(2)),
@@ -56,7 +55,7 @@ func deployment(in *hosted.Inputs, image string, settings Settings) *appsv1.Depl
 			Spec: corev1.PodSpec{
 				ServiceAccountName:            Name,
 				TerminationGracePeriodSeconds: new(int64(10)),
-				InitContainers:                []corev1.Container{prober, tokenMinter(settings.ControlPlaneOperatorImage)},
+				InitContainers:                []corev1.Container{prober(in.Plane, settings.ControlPlaneOperatorImage), tokenMinter(settings.ControlPlaneOperatorImage)},
 				Containers:                    []corev1.Container{controller(in.Plane, image, settings.Proxy)},
 				Volumes: []corev1.Volume{
 					{Name: kubeconfigMount.Name, VolumeSource: corev1.VolumeSource{Secret: &corev1.SecretVolumeSource{
@@ -117,6 +116,20 @@ func environment(plane *hosted.Plane, proxy httpproxy.Config) []corev1.EnvVar {
 		env[i].Value = strings.ReplaceAll(env[i].Value, "$", "$$")
 	}
 	return slices.DeleteFunc(env, func(variable corev1.EnvVar) bool { return variable.Value == "" })
+}
+
+// prober also waits for Karpenter's kinds. One that is missing as Karpenter starts gets no index,
+// and until its next start Karpenter then terminates no node.
+func prober(plane *hosted.Plane, image string) corev1.Container {
+	container := hcp.AvailabilityProber(image, plane.Spec.Platform.Type)
+	container.Args = []string{"--kubeconfig=" + kubeconfig}
+	for _, kind := range []schema.GroupVersionKind{
+		hosted.CoreAPI.WithKind("NodeClaim"), hosted.CoreAPI.WithKind("NodePool"), hosted.AWSAPI.WithKind("EC2NodeClass"),
+	} {
+		container.Args = append(container.Args, "--required-api="+strings.Join([]string{kind.Group, kind.Version, kind.Kind}, ","))
+	}
+	container.SecurityContext, container.VolumeMounts = restricted(), []corev1.VolumeMount{kubeconfigMount}
+	return container
 }
 
 // tokenMinter keeps a token for AWS in a file. As a native sidecar it holds Karpenter back until there is one.

@@ -195,7 +195,12 @@ spec:
         - mountPath: /var/run/secrets/openshift/serviceaccount
           name: serviceaccount-token
       initContainers:
-      - command:
+      - args:
+        - --kubeconfig=/mnt/kubeconfig/target-kubeconfig
+        - --required-api=karpenter.sh,v1,NodeClaim
+        - --required-api=karpenter.sh,v1,NodePool
+        - --required-api=karpenter.k8s.aws,v1,EC2NodeClass
+        command:
         - /usr/bin/control-plane-operator
         - availability-prober
         - --target
@@ -212,6 +217,9 @@ spec:
           seccompProfile:
             type: RuntimeDefault
         terminationMessagePolicy: FallbackToLogsOnError
+        volumeMounts:
+        - mountPath: /mnt/kubeconfig
+          name: target-kubeconfig
       - args:
         - --service-account-namespace=kube-system
         - --service-account-name=karpenter
