@@ -17,9 +17,10 @@ import (
 )
 
 const (
-	// ManagedByLabel and ManagedBy mark every object of the operator.
+	// ManagedByLabel marks every object of the operator.
 	ManagedByLabel = "app.kubernetes.io/managed-by"
-	ManagedBy      = scheduler.OperatorName
+	// ManagedBy is that label's value.
+	ManagedBy = scheduler.OperatorName
 	// SpecAnnotation holds the spec that a Deployment was rendered from. A scheduler that outlives its
 	// spec is rendered from this, and so goes on following upgrades and rotated certificates.
 	SpecAnnotation = "scheduler.nodeworks.io/spec"
