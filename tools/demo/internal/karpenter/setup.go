@@ -10,8 +10,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodeworks-operators/nodeworks/operators/karpenter/sim"
-	"github.com/nodeworks-operators/nodeworks/shared/testenv"
-	"github.com/nodeworks-operators/nodeworks/shared/testenv/podrunner"
 )
 
 // managementNode runs Karpenter and the operator.
@@ -38,7 +36,7 @@ func (c *chapter) startHostedCluster(ctx context.Context) (err error) {
 	}
 	c.deferClose(c.hosted.Ignition.Close)
 	c.hosted.BootInstances(ctx, func(instance sim.Instance, err error) { c.booted.Store(instance.ID, err) })
-	return errors.Join(c.addNode(ctx), c.runPods())
+	return c.addNode(ctx)
 }
 
 func (c *chapter) deferClose(end func()) {
@@ -48,24 +46,16 @@ func (c *chapter) deferClose(end func()) {
 	})
 }
 
-func (c *chapter) runPods() error {
+// addNode adds a node whose taint, which this control plane tolerates, keeps the other chapters' pods off it.
+func (c *chapter) addNode(ctx context.Context) error {
 	options, err := c.hosted.Pods()
 	if err != nil {
 		return err
 	}
-	runner := podrunner.New(c.Cluster, options)
-	c.deferClose(runner.Close)
-	return runner.Serve(func(pod *corev1.Pod) bool { return pod.Spec.NodeName == managementNode })
-}
-
-// addNode adds a node with the heartbeat that kube-controller-manager wants. Its taint, which this
-// control plane tolerates, keeps the other chapters' pods off it.
-func (c *chapter) addNode(ctx context.Context) error {
 	node := sim.NewNode(sim.Instance{Type: "m5.xlarge"})
 	node.ObjectMeta = metav1.ObjectMeta{Name: managementNode, Labels: map[string]string{corev1.LabelHostname: managementNode}}
 	node.Spec = corev1.NodeSpec{Taints: []corev1.Taint{{Key: "hypershift.openshift.io/cluster", Value: namespace, Effect: corev1.TaintEffectNoSchedule}}}
-	go testenv.Heartbeat(ctx, c.Client, managementNode)
-	return errors.Join(c.Client.Create(ctx, node), c.Client.Patch(ctx, c.hosted.Plane,
+	return errors.Join(c.AddNode(ctx, node, options), c.Client.Patch(ctx, c.hosted.Plane,
 		client.RawPatch(types.MergePatchType, []byte(`{"spec":{"nodeSelector":{"`+corev1.LabelHostname+`":"`+managementNode+`"}}}`))))
 }
 
@@ -74,7 +64,5 @@ func (c *chapter) install(ctx context.Context) error {
 	if err := errors.Join(c.Install(ctx, "manifests/karpenter"), c.hosted.ScaleDownStock(ctx, true)); err != nil {
 		return err
 	}
-	_, err := c.Kubectl(ctx, "patch", "deployment", sim.OperatorName, "-n", sim.OperatorNamespace, "-p",
-		`{"spec":{"replicas":1,"template":{"spec":{"nodeName":"`+managementNode+`"}}}}`)
-	return err
+	return c.Pin(ctx, sim.OperatorNamespace, sim.OperatorName, managementNode)
 }

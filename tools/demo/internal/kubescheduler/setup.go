@@ -26,7 +26,7 @@ func (c *chapter) startHostedCluster(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(c.runPods(ctx), c.addNode(ctx), sim.InstallHyperShift(ctx, c.Cluster),
+	if err := errors.Join(c.addNode(ctx), sim.InstallHyperShift(ctx, c.Cluster),
 		c.Client.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: namespace}})); err != nil {
 		return err
 	}
@@ -37,30 +37,17 @@ func (c *chapter) startHostedCluster(ctx context.Context) (err error) {
 	return sim.CreateControlPlane(ctx, c.Client, plane, credentials)
 }
 
-func (c *chapter) runPods(ctx context.Context) error {
+// addNode adds a node whose taint, which control planes tolerate, keeps the other chapters' pods off it.
+func (c *chapter) addNode(ctx context.Context) error {
 	options, err := sim.SchedulerPods(ctx, c.guest.Cluster)
 	if err != nil {
 		return err
 	}
 	options.Programs[sim.OperatorCommand] = podrunner.Operator(testenv.Binary(sim.OperatorName))
-	runner := podrunner.New(c.Cluster, options)
-	c.Defer(func() error {
-		runner.Close()
-		return nil
-	})
-	return runner.Serve(func(pod *corev1.Pod) bool {
-		return podrunner.Bound(pod) && (pod.Namespace == namespace || pod.Namespace == sim.OperatorNamespace)
-	})
-}
-
-// addNode adds a node with the heartbeat that kube-controller-manager wants. Its taint, which control
-// planes tolerate, keeps the other chapters' pods off it.
-func (c *chapter) addNode(ctx context.Context) error {
 	node := sim.NewNode(managementNode, "")
 	delete(node.Labels, corev1.LabelTopologyZone)
 	node.Spec.Taints = []corev1.Taint{{Key: "hypershift.openshift.io/control-plane", Value: "true", Effect: corev1.TaintEffectNoSchedule}}
-	go testenv.Heartbeat(ctx, c.Client, managementNode)
-	return c.Client.Create(ctx, node)
+	return c.AddNode(ctx, node, options)
 }
 
 func (c *chapter) install(ctx context.Context) error {
@@ -68,7 +55,5 @@ func (c *chapter) install(ctx context.Context) error {
 	if err := c.Install(ctx, "manifests/kube-scheduler"); err != nil {
 		return err
 	}
-	_, err := c.Kubectl(ctx, "patch", "deployment", sim.OperatorName, "-n", sim.OperatorNamespace, "-p",
-		`{"spec":{"template":{"spec":{"nodeName":"`+managementNode+`"}}}}`)
-	return err
+	return c.Pin(ctx, sim.OperatorNamespace, sim.OperatorName, managementNode)
 }

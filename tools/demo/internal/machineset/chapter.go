@@ -16,6 +16,8 @@ import (
 
 	"github.com/nodeworks-operators/nodeworks/operators/machineset/pkg/planner"
 	"github.com/nodeworks-operators/nodeworks/operators/machineset/sim"
+	"github.com/nodeworks-operators/nodeworks/shared/testenv"
+	"github.com/nodeworks-operators/nodeworks/shared/testenv/podrunner"
 	"github.com/nodeworks-operators/nodeworks/tools/demo/internal/stage"
 )
 
@@ -41,22 +43,19 @@ type chapter struct {
 }
 
 func (c *chapter) install(ctx context.Context) error {
-	c.Step("Install OpenShift's two CRDs and %s, and start the operator as its ServiceAccount. A stand-in provides the Nodes.", sim.Manifests)
+	c.Step("Install OpenShift's two CRDs and %s, whose operator runs from that Deployment. A stand-in provides the Nodes.", sim.Manifests)
 	if err := errors.Join(sim.InstallCRDs(ctx, c.Cluster, sim.Default), c.Install(ctx, sim.Manifests),
 		c.Client.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: c.set.Namespace}})); err != nil {
 		return err
 	}
-	account, err := sim.OperatorConfig(ctx, c.Cluster)
-	if err != nil {
-		return err
-	}
-	command, err := sim.Ours(c.Cluster, account)
-	if err != nil {
-		return err
-	}
 	c.Background(ctx, func(ctx context.Context) error { return sim.RunProvider(ctx, c.Config, c.set.Namespace) })
-	_, err = c.StartProcess(command)
-	return err
+	// It offers no room, so only a pinned pod runs on it.
+	node := &corev1.Node{
+		ObjectMeta: metav1.ObjectMeta{Name: "control-plane", Labels: map[string]string{"node-role.kubernetes.io/control-plane": ""}},
+		Status:     corev1.NodeStatus{Conditions: []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionTrue}}},
+	}
+	programs := map[string]podrunner.Program{"/usr/bin/" + sim.OperatorName: podrunner.Operator(testenv.Binary(sim.OperatorName))}
+	return errors.Join(c.AddNode(ctx, node, podrunner.Options{Programs: programs}), c.Pin(ctx, sim.OperatorNamespace, sim.OperatorName, node.Name))
 }
 
 func (c *chapter) applySet(ctx context.Context) error {
