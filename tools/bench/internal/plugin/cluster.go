@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	numav1 "github.com/nodeworks-operators/nodeworks/operators/numaresources/api/v1"
 	"github.com/nodeworks-operators/nodeworks/operators/numaresources/pkg/topology"
 	"github.com/nodeworks-operators/nodeworks/operators/numaresources/sim/kubelet"
 	"github.com/nodeworks-operators/nodeworks/shared/testenv"
@@ -25,7 +26,7 @@ const waitingPod = "waiting"
 func nodeName(index int) string { return fmt.Sprint("worker-", index) }
 
 func startCluster(ctx context.Context) (*testenv.Cluster, error) {
-	cluster, err := testenv.Start(testenv.Options{AddToScheme: runtime.NewSchemeBuilder(nrtv1alpha2.AddToScheme)})
+	cluster, err := testenv.Start(testenv.Options{AddToScheme: runtime.NewSchemeBuilder(nrtv1alpha2.AddToScheme, numav1.AddToScheme)})
 	if err != nil {
 		return nil, err
 	}
@@ -41,6 +42,7 @@ func populate(ctx context.Context, cluster *testenv.Cluster, nodes, podsEach int
 	return errors.Join(
 		cluster.Client.Create(ctx, kubelet.PinnedPod(waitingPod, 10, kubelet.GiB)),
 		parallel.Each(ctx, 0, nodes, func(ctx context.Context, i int) error { return addNode(ctx, cluster.Client, i, podsEach) }),
+		addUnreadyExporters(ctx, cluster.Client, nodes),
 	)
 }
 

@@ -23,7 +23,7 @@ const (
 // Suite returns the suite and adds its flags.
 func Suite(flags *flag.FlagSet) report.Suite {
 	nodes := flags.Int("plugin-nodes", 2000, "plugin: nodes in the cluster.")
-	pods := flags.Int("plugin-pods", 10, "plugin: pods on each node, of which up to three are pinned.")
+	pods := flags.Int("plugin-pods", 10, "plugin: pods on each node beside the exporter, of which up to three are pinned.")
 	return report.Suite{Name: "plugin", Peer: "kubectl get -o json", Run: func(ctx context.Context, table *report.Table) (err error) {
 		cluster, err := startCluster(ctx)
 		if err != nil {
@@ -33,7 +33,7 @@ func Suite(flags *flag.FlagSet) report.Suite {
 		if err := populate(ctx, cluster, *nodes, *pods); err != nil {
 			return err
 		}
-		return measure(ctx, table, cluster, fmt.Sprintf("%d nodes, %d pods", *nodes, *nodes**pods))
+		return measure(ctx, table, cluster, fmt.Sprintf("%d nodes, %d pods", *nodes, *nodes*(*pods+1)))
 	}}
 }
 
@@ -48,18 +48,19 @@ func measure(ctx context.Context, table *report.Table, cluster *testenv.Cluster,
 	for _, run := range []struct {
 		command   string
 		hasTarget bool
-		// mayRefuse is for status: no operator runs here.
-		mayRefuse bool
+		code      int
+		// says shows that the command did its work.
+		says string
 	}{
-		{command: "topology", hasTarget: true},
-		{command: "topology -o json", hasTarget: true},
-		{command: "explain pod " + waitingPod},
-		{command: "status", hasTarget: true, mayRefuse: true},
+		{command: "topology", hasTarget: true, says: "largest pinned pod"},
+		{command: "topology -o json", hasTarget: true, says: "largestPod"},
+		{command: "explain pod " + waitingPod, says: "fits on"},
+		{command: "status", hasTarget: true, code: cli.ExitNo, says: "not ready: exporter-"},
 	} {
 		ours, err := median(func() error {
 			result, err := pluginrun.Run(ctx, cluster.Kubeconfig, strings.Fields(run.command)...)
-			if err == nil && result.Code != 0 && (!run.mayRefuse || result.Code == cli.ExitFailed) {
-				err = fmt.Errorf("%s exited with %d: %s", run.command, result.Code, result.Stderr)
+			if err == nil && (result.Code != run.code || !strings.Contains(result.Stdout, run.says)) {
+				err = fmt.Errorf("%s should say %q and exit with %d, and exited with %d: %s", run.command, run.says, run.code, result.Code, result.Stderr)
 			}
 			return err
 		})
