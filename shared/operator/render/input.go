@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/apimachinery/pkg/util/validation"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
 
@@ -156,6 +157,11 @@ func (l loader) checkFields(object *unstructured.Unstructured) error {
 	typed, err := l.Scheme.New(object.GroupVersionKind())
 	if err != nil {
 		return fmt.Errorf("%s has no such kind", object.GetAPIVersion())
+	}
+	if name := object.GetName(); name != "" {
+		if problems := validation.IsDNS1123Subdomain(name); len(problems) > 0 {
+			return fmt.Errorf("metadata.name: %s", problems[0])
+		}
 	}
 	// A dump's status was not typed by the user, and may come from another release.
 	fields := maps.Clone(object.Object)

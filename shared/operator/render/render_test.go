@@ -149,6 +149,7 @@ func TestBadInputIsNamed(t *testing.T) {
 		strings.Replace(clean, "Deployment", "Deploymnt", 1):    "in.yaml: Deploymnt app: apps/v1 has no such kind",
 		strings.Replace(clean, "apps/v1", "app/v1", 1):          "in.yaml: Deployment app: app/v1 has no such kind; its apiVersion is apps/",
 		strings.Replace(clean, "  name: app\n", "", 1):          "in.yaml: Deployment: metadata.name is missing",
+		strings.Replace(clean, "name: app", "name: App", 1):     "in.yaml: Deployment App: metadata.name: a lowercase RFC 1123 subdomain",
 		strings.Replace(clean, "apiVersion: v1\n", "", 1):       "in.yaml, document 2: not a Kubernetes object",
 		clean + "immutable: 3\n":                                "in.yaml, document 2: Secret default/app: json: cannot unmarshal number",
 		clean + "  pin: 1234\n":                                 "stringData.pin is not a string",
