@@ -11,10 +11,10 @@ import (
 	"net/http/httptest"
 	"strings"
 	"sync"
+	"uuid"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/fields"
-	"k8s.io/apimachinery/pkg/util/uuid"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 	toolscache "k8s.io/client-go/tools/cache"
 	"k8s.io/klog/v2"
@@ -100,7 +100,7 @@ func (s *IgnitionServer) Rotate(ctx context.Context, name string) (string, error
 	if err := s.management.Get(ctx, client.ObjectKey{Namespace: s.namespace, Name: name}, &secret); err != nil {
 		return "", err
 	}
-	before, token := secret.DeepCopy(), string(uuid.NewUUID())
+	before, token := secret.DeepCopy(), uuid.NewV4().String()
 	s.mu.Lock()
 	s.payloads[token] = s.payloads[string(secret.Data["token"])]
 	delete(s.payloads, string(secret.Data["old_token"]))

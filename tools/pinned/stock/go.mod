@@ -1,7 +1,7 @@
 // The stock components that tests and benchmarks run beside ours.
 module github.com/nodeworks-operators/nodeworks/tools/pinned/stock
 
-go 1.26.6
+go 1.27.0
 
 tool github.com/openshift/machine-api-operator/cmd/machineset
 

@@ -99,7 +99,7 @@ func TestANewConfigWaitsForItsPayloadAndReplacesNodesOnce(t *testing.T) {
 
 	f.Expect(f.Ignition.Restart(t.Context())).To(Succeed())
 	f.published("tuned")
-	f.Expect(f.ec2("tuned")).To(And(HaveField("Generation", int64(2)), HaveField("Spec.Kubelet.MaxPods", new(int32(50)))))
+	f.Expect(f.ec2("tuned")).To(And(HaveField("Generation", int64(2)), HaveField("Spec.Kubelet", HaveKeyWithValue("maxPods", HaveField("Raw", MatchJSON("50"))))))
 	f.Expect(f.boot("tuned").Kubelet()).To(HaveField("MaxPods", int32(50)))
 }
 

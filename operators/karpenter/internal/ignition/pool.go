@@ -73,7 +73,7 @@ func (p Pool) Generation(hash string) Generation {
 func (p Pool) Generations() []Generation {
 	found := map[string]Generation{}
 	for name := range p.inputs.Secrets {
-		hash := name[strings.LastIndex(name, "-")+1:]
+		_, hash, _ := strings.CutLast(name, "-")
 		if name != p.secretName(tokenPrefix, hash) && name != p.secretName(userDataPrefix, hash) {
 			continue
 		}

@@ -9,13 +9,13 @@ import (
 	"maps"
 	"strings"
 	"time"
+	"uuid"
 
 	configv1 "github.com/openshift/api/config/v1"
 	hyperv1 "github.com/openshift/hypershift/api/hypershift/v1beta1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/uuid"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/yaml"
 
@@ -72,7 +72,7 @@ func (p Pool) NewToken(hash string, content Content, now time.Time) (*corev1.Sec
 	if hash == content.Fingerprint.Hash() {
 		token.Annotations[ownHashAnnotation] = "true"
 	}
-	token.Data[tokenKey] = []byte(uuid.NewUUID())
+	token.Data[tokenKey] = []byte(uuid.NewV4().String())
 	token.Data[releaseKey], token.Data[versionKey] = []byte(content.Release), []byte(content.Version)
 	token.Data[configKey], token.Data["os-stream"] = packed, []byte(release.OSStream)
 	if emptied := p.Generation(hash).Token; emptied != nil {

@@ -1,6 +1,7 @@
 package nodeclass
 
 import (
+	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -94,27 +95,18 @@ func translateVolume(mapping v1.BlockDeviceMapping) *awsv1.BlockDeviceMapping {
 	return &awsv1.BlockDeviceMapping{DeviceName: unlessZero(mapping.DeviceName), RootVolume: mapping.RootVolume == v1.RootVolumeDesignationRootVolume, EBS: volume}
 }
 
-func translateKubelet(settings v1.PlannedKubeletSettings) *awsv1.KubeletConfiguration {
+// translateKubelet keeps the settings' names and types, which are Karpenter's too.
+func translateKubelet(settings v1.PlannedKubeletSettings) (translated awsv1.KubeletConfiguration) {
 	if settings.IsZero() {
 		return nil
 	}
-	text := func(threshold v1.EvictionThreshold) string { return string(threshold) }
-	return &awsv1.KubeletConfiguration{
-		MaxPods:        unlessZero(settings.MaxPods),
-		PodsPerCore:    unlessZero(settings.PodsPerCore),
-		SystemReserved: settings.SystemReserved,
-		KubeReserved:   settings.KubeReserved,
-		EvictionHard:   mapValues(settings.EvictionHard, text),
-		EvictionSoft:   mapValues(settings.EvictionSoft, text),
-		EvictionSoftGracePeriod: mapValues(settings.EvictionSoftGracePeriod, func(period string) metav1.Duration {
-			parsed, _ := time.ParseDuration(period) // validate has refused what does not parse
-			return metav1.Duration{Duration: parsed}
-		}),
-		EvictionMaxPodGracePeriod:   settings.EvictionMaxPodGracePeriod,
-		ImageGCHighThresholdPercent: settings.ImageGCHighThresholdPercent,
-		ImageGCLowThresholdPercent:  settings.ImageGCLowThresholdPercent,
-		CPUCFSQuota:                 settings.CPUCFSQuota,
+	settings.EvictionSoftGracePeriod = maps.Clone(settings.EvictionSoftGracePeriod)
+	for signal, period := range settings.EvictionSoftGracePeriod {
+		parsed, _ := time.ParseDuration(period) // validate has refused what does not parse
+		settings.EvictionSoftGracePeriod[signal] = parsed.String()
 	}
+	_ = json.Unmarshal(awsv1.JSONValue(settings).Raw, &translated) // every object fits a map of raw values
+	return translated
 }
 
 // when translates an enum of two values, which may be unset.
@@ -142,15 +134,4 @@ func orDefault[T any](given, fallback []T) []T {
 		return fallback
 	}
 	return given
-}
-
-func mapValues[From, To any](from map[string]From, convert func(From) To) map[string]To {
-	if from == nil {
-		return nil
-	}
-	to := make(map[string]To, len(from))
-	for key, value := range from {
-		to[key] = convert(value)
-	}
-	return to
 }
