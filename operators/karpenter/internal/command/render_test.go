@@ -45,7 +45,7 @@ func TestRenderPrintsWhatTheOperatorWouldWrite(t *testing.T) {
 	g.Expect(err).NotTo(HaveOccurred())
 	g.Expect(stderr).To(BeEmpty())
 	// Tokens are random, and gzip's bytes are not promised.
-	varying := regexp.MustCompile(`(?m)(^  (?:token|value): |^  config: H4sI|generation-time: |Bearer\s+)[^\s,}]+`)
+	varying := regexp.MustCompile(`(?m)(^  (?:token|value): |^  config: SDRzSU|generation-time: |Bearer\s+)[^\s,}]+`)
 	masked := varying.ReplaceAllString(stdout, "${1}VARIES")
 	if *update {
 		g.Expect(os.WriteFile(golden, []byte(masked), 0o600)).To(Succeed())
