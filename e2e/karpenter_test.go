@@ -11,7 +11,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/resource"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/nodeworks-operators/nodeworks/e2e/internal/site"
@@ -26,7 +25,7 @@ var _ = Describe("The Karpenter operator", Label("karpenter"), Ordered, func() {
 		hosted   *sim.HostedCluster
 		claims   int
 	)
-	operand := &appsv1.Deployment{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: "karpenter"}}
+	operand := &appsv1.Deployment{Namespace: namespace, Name: "karpenter"}
 	classField := func(ctx context.Context, path string) (string, error) {
 		return hosted.Guest.Kubectl(ctx, "get", "ec2nodeclass", "workers", "--output=jsonpath={"+path+"}")
 	}
@@ -58,8 +57,8 @@ var _ = Describe("The Karpenter operator", Label("karpenter"), Ordered, func() {
 		Expect(sim.InstallHyperShift(ctx, cluster.Cluster, "")).To(Succeed())
 		// The release's images do not exist, so no pod of the control plane may start.
 		create(ctx, namespaceNamed(namespace), &corev1.ResourceQuota{
-			ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: "no-pods"},
-			Spec:       corev1.ResourceQuotaSpec{Hard: corev1.ResourceList{corev1.ResourcePods: resource.MustParse("0")}},
+			Namespace: namespace, Name: "no-pods",
+			Spec: corev1.ResourceQuotaSpec{Hard: corev1.ResourceList{corev1.ResourcePods: resource.MustParse("0")}},
 		})
 		Expect(hosted.Create(ctx)).To(Succeed())
 		DeferCleanup(hosted.Ignition.Close)

@@ -31,8 +31,8 @@ var _ = Describe("The kube-scheduler operator", Label("kube-scheduler"), Ordered
 		guest    *sim.Guest
 		stock    *appsv1.Deployment
 	)
-	tuned := &v1alpha1.HostedScheduler{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: "cluster"}}
-	deployment := &appsv1.Deployment{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: ours}}
+	tuned := &v1alpha1.HostedScheduler{Namespace: namespace, Name: "cluster"}
+	deployment := &appsv1.Deployment{Namespace: namespace, Name: ours}
 	ourPods := map[string]string{"app": ours}
 	stockIsUntouched := func(ctx context.Context) {
 		GinkgoHelper()

@@ -31,7 +31,7 @@ var _ = Describe("The MachineSet operator", Label("machineset"), Ordered, func()
 		stock    *testenv.Process
 		set      *machinev1.MachineSet
 	)
-	lease := &coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{Namespace: machineset.StockNamespace, Name: machineset.LeaseName}}
+	lease := &coordinationv1.Lease{Namespace: machineset.StockNamespace, Name: machineset.LeaseName}
 	heldByUs := HaveField("Spec.HolderIdentity", HaveValue(Satisfy(sharedoperator.IsOurHolder)))
 
 	startStock := func() { stock = must(cluster.StartProcess(must(sim.Stock(cluster.Cluster, cluster.Config)))) }
@@ -88,7 +88,7 @@ var _ = Describe("The MachineSet operator", Label("machineset"), Ordered, func()
 
 	It("asks to be scraped once the cluster serves ServiceMonitors", func(ctx context.Context) {
 		must(envtest.InstallCRDs(cluster.Config, envtest.CRDInstallOptions{CRDs: []*apiextensionsv1.CustomResourceDefinition{schedulersim.ServiceMonitorCRD()}}))
-		monitor := &monitoring.ServiceMonitor{ObjectMeta: metav1.ObjectMeta{Namespace: operator.Namespace(), Name: sim.OperatorName + "-metrics"}}
+		monitor := &monitoring.ServiceMonitor{Namespace: operator.Namespace(), Name: sim.OperatorName + "-metrics"}
 		Eventually(current(ctx, monitor)).Should(HaveField("Spec.Endpoints", ConsistOf(HaveField("Port", "metrics"))))
 		var services corev1.ServiceList
 		selected := client.MatchingLabels(must(current(ctx, monitor)()).Spec.Selector.MatchLabels)
@@ -98,7 +98,7 @@ var _ = Describe("The MachineSet operator", Label("machineset"), Ordered, func()
 
 	It("scales up, and deletes exactly the marked Machine", func(ctx context.Context) {
 		all := scale(ctx, 5)
-		marked := &machinev1.Machine{ObjectMeta: metav1.ObjectMeta{Namespace: set.Namespace, Name: all[3]}}
+		marked := &machinev1.Machine{Namespace: set.Namespace, Name: all[3]}
 		Expect(sim.Mark(ctx, cluster.Client, marked)).To(Succeed())
 		Expect(scale(ctx, 4)).To(Equal(slices.Delete(all, 3, 4)))
 	})
@@ -139,7 +139,7 @@ var _ = Describe("The MachineSet operator", Label("machineset"), Ordered, func()
 		// The real controller is a process here, so this pod only says that it is ready.
 		labels := map[string]string{"api": "clusterapi", "k8s-app": "controller"}
 		controllers := &appsv1.Deployment{
-			ObjectMeta: metav1.ObjectMeta{Namespace: machineset.StockNamespace, Name: "machine-api-controllers"},
+			Namespace: machineset.StockNamespace, Name: "machine-api-controllers",
 			Spec: appsv1.DeploymentSpec{Selector: &metav1.LabelSelector{MatchLabels: labels}, Template: corev1.PodTemplateSpec{
 				ObjectMeta: metav1.ObjectMeta{Labels: labels},
 				Spec:       corev1.PodSpec{Containers: []corev1.Container{{Name: "machineset-controller", Image: cluster.StandInImage()}}},

@@ -40,16 +40,16 @@ var _ = Describe("The NUMA resources operator", Label("numaresources"), Ordered,
 	)
 	tolerations := []corev1.Toleration{{Key: pinsCPUs, Operator: corev1.TolerationOpExists}}
 	exporters := &numav1.NUMAResourcesOperator{
-		ObjectMeta: metav1.ObjectMeta{Name: numav1.OperatorName},
-		Spec:       numav1.NUMAResourcesOperatorSpec{NodeGroups: []numav1.NodeGroup{{PoolName: new(numaPool), Config: &numav1.NodeGroupConfig{Tolerations: tolerations}}}},
+		Name: numav1.OperatorName,
+		Spec: numav1.NUMAResourcesOperatorSpec{NodeGroups: []numav1.NodeGroup{{PoolName: new(numaPool), Config: &numav1.NodeGroupConfig{Tolerations: tolerations}}}},
 	}
-	scheduler := &numav1.NUMAResourcesScheduler{ObjectMeta: metav1.ObjectMeta{Name: numav1.SchedulerName}}
+	scheduler := &numav1.NUMAResourcesScheduler{Name: numav1.SchedulerName}
 	schedulerPods := map[string]string{"app": "secondary-scheduler"}
 	stock := stockNUMAOperator()
 	beRunning := HaveField("Status.Phase", corev1.PodRunning)
 
 	freeCPUs := func(ctx context.Context) []int64 {
-		report := must(current(ctx, &nrtv1alpha2.NodeResourceTopology{ObjectMeta: metav1.ObjectMeta{Name: node}})())
+		report := must(current(ctx, &nrtv1alpha2.NodeResourceTopology{Name: node})())
 		var free []int64
 		for _, zone := range must(topology.Decode(report)).Zones {
 			free = append(free, zone.Resources[topology.ResourceCPU].Available)
@@ -143,7 +143,7 @@ var _ = Describe("The NUMA resources operator", Label("numaresources"), Ordered,
 // pinningNode returns a node in the pool whose kubelet pins CPUs: a simulated one, or a real one that is labelled so.
 func pinningNode(ctx context.Context) string {
 	GinkgoHelper()
-	node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: "numa"}}
+	node := &corev1.Node{Name: "numa"}
 	if cluster.IsLocal() {
 		nodes := must(fleet.Start(ctx, cluster.Cluster, nil))
 		cluster.AddRunner(nodes.Runner)
@@ -168,7 +168,7 @@ func pinningNode(ctx context.Context) string {
 func stockNUMAOperator() *appsv1.Deployment {
 	labels := map[string]string{"control-plane": "controller-manager"}
 	return &appsv1.Deployment{
-		ObjectMeta: metav1.ObjectMeta{Namespace: "openshift-numaresources", Name: "numaresources-controller-manager"},
+		Namespace: "openshift-numaresources", Name: "numaresources-controller-manager",
 		Spec: appsv1.DeploymentSpec{Selector: &metav1.LabelSelector{MatchLabels: labels}, Template: corev1.PodTemplateSpec{
 			ObjectMeta: metav1.ObjectMeta{Labels: labels},
 			Spec:       corev1.PodSpec{NodeSelector: map[string]string{"nodeworks.io/nowhere": ""}, Containers: []corev1.Container{{Name: "manager", Image: "localhost/stock"}}},

@@ -105,7 +105,7 @@ func nodeworks(ctx context.Context, args ...string) string {
 }
 
 func namespaceNamed(name string) *corev1.Namespace {
-	return &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}}
+	return &corev1.Namespace{Name: name}
 }
 
 // current returns a function that reads the object anew, for Eventually.

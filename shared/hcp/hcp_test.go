@@ -8,7 +8,6 @@ import (
 
 	. "github.com/onsi/gomega"
 	hyperv1 "github.com/openshift/hypershift/api/hypershift/v1beta1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -17,8 +16,8 @@ import (
 
 func plane(annotations map[string]string) *hyperv1.HostedControlPlane {
 	return &hyperv1.HostedControlPlane{
-		ObjectMeta: metav1.ObjectMeta{Namespace: "clusters-a", Name: "a", Annotations: annotations},
-		Spec:       hyperv1.HostedControlPlaneSpec{ReleaseImage: "release:1"},
+		Namespace: "clusters-a", Name: "a", Annotations: annotations,
+		Spec: hyperv1.HostedControlPlaneSpec{ReleaseImage: "release:1"},
 	}
 }
 
@@ -33,7 +32,7 @@ func (l lister) List(_ context.Context, into client.ObjectList, options ...clien
 	list := into.(*hyperv1.HostedControlPlaneList)
 	for _, key := range l.planes {
 		if key.Namespace == new(client.ListOptions).ApplyOptions(options).Namespace {
-			list.Items = append(list.Items, hyperv1.HostedControlPlane{ObjectMeta: metav1.ObjectMeta{Name: key.Name}})
+			list.Items = append(list.Items, hyperv1.HostedControlPlane{Name: key.Name})
 		}
 	}
 	return l.err

@@ -19,13 +19,13 @@ func podFor(g Gomega, p *hyperv1.HostedControlPlane) corev1.PodTemplateSpec {
 	settings, err := hcp.NewPodSettings(p, "stock", "ours")
 	g.Expect(err).NotTo(HaveOccurred())
 	deployment := &appsv1.Deployment{
-		ObjectMeta: metav1.ObjectMeta{Name: "ours"},
+		Name: "ours",
 		Spec: appsv1.DeploymentSpec{Replicas: new(hcp.Replicas(p)), Template: corev1.PodTemplateSpec{
 			ObjectMeta: metav1.ObjectMeta{Labels: map[string]string{"app": "ours"}},
 			Spec: corev1.PodSpec{
 				InitContainers: []corev1.Container{{Name: "init"}},
 				Containers:     []corev1.Container{{Name: "main", Resources: corev1.ResourceRequirements{Requests: requests("1", "1Mi")}}},
-				Volumes:        []corev1.Volume{{Name: "config"}, {Name: "tmp", VolumeSource: corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{}}}},
+				Volumes:        []corev1.Volume{{Name: "config"}, {Name: "tmp", EmptyDir: &corev1.EmptyDirVolumeSource{}}},
 			},
 		}},
 	}

@@ -45,7 +45,7 @@ type observation struct {
 var finished = observation{}
 
 func pending(format string, args ...any) observation {
-	return observation{Progress: Progress{Message: fmt.Sprintf(format, args...)}}
+	return observation{Message: fmt.Sprintf(format, args...)}
 }
 
 // pendingUntil is finished from that time on.

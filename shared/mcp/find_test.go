@@ -27,7 +27,7 @@ func poolSelecting(name string, operator metav1.LabelSelectorOperator, roles ...
 func TestFault07FindsThePoolThatIsMeant(t *testing.T) {
 	f := newBareFixture(t)
 	f.create(
-		&mcfgv1.MachineConfigPool{ObjectMeta: metav1.ObjectMeta{Name: "a-no-selectors"}},
+		&mcfgv1.MachineConfigPool{Name: "a-no-selectors"},
 		poolSelecting("b-all-but", metav1.LabelSelectorOpNotIn, "excluded", "infra"),
 		mco.NewPool("infra"), mco.NewPool("worker"),
 		poolSelecting("fast", metav1.LabelSelectorOpIn, "worker", "cnf", "rt"), poolSelecting("telco", metav1.LabelSelectorOpIn, "worker", "cnf"),
@@ -57,7 +57,7 @@ func TestFault08NodeSelectorIsWholeAndStable(t *testing.T) {
 func TestGetMachineConfigLabel(t *testing.T) {
 	g := NewWithT(t)
 	g.Expect(mcp.GetMachineConfigLabel(mco.NewPool("infra"))).To(Equal(map[string]string{"machineconfiguration.openshift.io/role": "infra"}))
-	pool := &mcfgv1.MachineConfigPool{ObjectMeta: metav1.ObjectMeta{Name: "bare"}}
+	pool := &mcfgv1.MachineConfigPool{Name: "bare"}
 	g.Expect(mcp.GetMachineConfigLabel(pool)).To(Equal(map[string]string{mcp.MachineConfigLabelKey: "bare"}))
 	pool.Spec.MachineConfigSelector = &metav1.LabelSelector{MatchLabels: map[string]string{"team": "a"}}
 	mcp.GetMachineConfigLabel(pool)["added"] = "by the caller"

@@ -60,7 +60,7 @@ func (t *tuning) inherit(plan *TuningPlan, have *inventory, home *mcfgv1.Machine
 	}
 
 	plan.Pool.Spec.PinnedImageSets, plan.Pool.Spec.OSImageStream = home.Spec.PinnedImageSets, home.Spec.OSImageStream
-	plan.KubeletConfig = &mcfgv1.KubeletConfig{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: t.labels()}}
+	plan.KubeletConfig = &mcfgv1.KubeletConfig{Name: name, Labels: t.labels()}
 	if plan.KubeletConfig.Spec, err = overlay(present, spec.DeepCopy()); err != nil {
 		return refuse("spec.kubeletConfig is not a map of kubelet settings: %w", err)
 	}
@@ -102,12 +102,10 @@ func isGenerated(config metav1.Object) bool {
 // name stays out of it, because the machine config operator deletes configs that look like its own but are not.
 func (t *tuning) copyOf(original *mcfgv1.MachineConfig, pool string, index int) *mcfgv1.MachineConfig {
 	return &mcfgv1.MachineConfig{
-		ObjectMeta: metav1.ObjectMeta{
-			Name:        fmt.Sprintf("%s%04d", copyPrefix(pool), index),
-			Labels:      labels.Merge(t.labels(), labels.Set{MachineConfigLabelKey: pool}),
-			Annotations: map[string]string{CopiedFromAnnotation: original.Name},
-		},
-		Spec: *original.Spec.DeepCopy(),
+		Name:        fmt.Sprintf("%s%04d", copyPrefix(pool), index),
+		Labels:      labels.Merge(t.labels(), labels.Set{MachineConfigLabelKey: pool}),
+		Annotations: map[string]string{CopiedFromAnnotation: original.Name},
+		Spec:        *original.Spec.DeepCopy(),
 	}
 }
 

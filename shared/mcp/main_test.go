@@ -257,7 +257,7 @@ func settings(json string) *mcfgv1.KubeletConfigSpec {
 }
 
 func kubeletConfigFor(pool, name, json string) *mcfgv1.KubeletConfig {
-	config := &mcfgv1.KubeletConfig{ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: *settings(json)}
+	config := &mcfgv1.KubeletConfig{Name: name, Spec: *settings(json)}
 	config.Spec.MachineConfigPoolSelector = &metav1.LabelSelector{MatchLabels: map[string]string{mco.PoolLabelPrefix + pool: ""}}
 	return config
 }

@@ -107,7 +107,7 @@ func checkName(name string) error {
 
 func (t *tuning) newPool(name string) *mcfgv1.MachineConfigPool {
 	return &mcfgv1.MachineConfigPool{
-		ObjectMeta: metav1.ObjectMeta{Name: name, Labels: labels.Merge(t.labels(), labels.Set{MachineConfigLabelKey: name})},
+		Name: name, Labels: labels.Merge(t.labels(), labels.Set{MachineConfigLabelKey: name}),
 		Spec: mcfgv1.MachineConfigPoolSpec{
 			MachineConfigSelector: &metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{
 				{Key: MachineConfigLabelKey, Operator: metav1.LabelSelectorOpIn, Values: []string{name, WorkerPool}},

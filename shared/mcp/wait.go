@@ -226,7 +226,7 @@ func readPools(ctx context.Context, cluster client.Reader, names ...string) ([]m
 }
 
 func about(state PoolState) observation {
-	return observation{Progress: Progress{Message: state.String(), Pools: []PoolState{state}}}
+	return observation{Message: state.String(), Pools: []PoolState{state}}
 }
 
 func wrap(err error, format string, args ...any) error {

@@ -47,7 +47,7 @@ func TestSettledObjectsCostNoRequest(t *testing.T) {
 		f.deployment("app"), f.configMap("empty", nil), untyped,
 		&corev1.Secret{ObjectMeta: f.meta("text"), StringData: map[string]string{"key": "value"}},
 		&corev1.Service{ObjectMeta: f.meta("defaulted"), Spec: corev1.ServiceSpec{Ports: []corev1.ServicePort{{Port: 80}}}},
-		&rbacv1.ClusterRole{ObjectMeta: metav1.ObjectMeta{Name: f.namespace, Labels: ourLabels()}},
+		&rbacv1.ClusterRole{Name: f.namespace, Labels: ourLabels()},
 	}
 	for _, object := range objects {
 		version := f.apply(object).Object.GetResourceVersion()
@@ -200,12 +200,12 @@ func TestDiffOnlyChangesNothing(t *testing.T) {
 
 func TestManifestHoldsOnlyWhatIsMeant(t *testing.T) {
 	g := NewWithT(t)
-	role := &rbacv1.Role{ObjectMeta: metav1.ObjectMeta{Name: "read-back", UID: "1", ResourceVersion: "2", CreationTimestamp: metav1.Now()}}
+	role := &rbacv1.Role{Name: "read-back", UID: "1", ResourceVersion: "2", CreationTimestamp: metav1.Now()}
 	g.Expect(objectstate.Manifest(cluster.Client.Scheme(), role)).To(HaveField("Object", Equal(map[string]any{
 		"apiVersion": "rbac.authorization.k8s.io/v1", "kind": "Role", "metadata": map[string]any{"name": "read-back"},
 	})))
 
-	pod := &corev1.Pod{Spec: corev1.PodSpec{Volumes: []corev1.Volume{{Name: "tmp", VolumeSource: corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{}}}}}}
+	pod := &corev1.Pod{Spec: corev1.PodSpec{Volumes: []corev1.Volume{{Name: "tmp", EmptyDir: &corev1.EmptyDirVolumeSource{}}}}}
 	manifest, err := objectstate.Manifest(cluster.Client.Scheme(), pod)
 	g.Expect(err).NotTo(HaveOccurred())
 	g.Expect(manifest.Object).NotTo(HaveKey("status"))

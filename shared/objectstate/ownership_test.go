@@ -90,14 +90,14 @@ func TestAdoptionDropsThePreviousManagersLeftovers(t *testing.T) {
 	theirs.Finalizers = []string{"example.com/stock"}
 	theirs.Spec.RevisionHistoryLimit = new(int32(2))
 	pod := &theirs.Spec.Template.Spec
-	pod.Containers[0].LivenessProbe = &corev1.Probe{ProbeHandler: corev1.ProbeHandler{TCPSocket: &corev1.TCPSocketAction{Port: intstr.FromInt32(1)}}}
+	pod.Containers[0].LivenessProbe = &corev1.Probe{TCPSocket: &corev1.TCPSocketAction{Port: intstr.FromInt32(1)}}
 	pod.Containers = append(pod.Containers, corev1.Container{Name: "sidecar", Image: "sidecar"})
 	f.Expect(previous.Create(f.ctx, theirs)).To(Succeed())
 	edit(f, theirs, func(d *appsv1.Deployment) { d.Labels["team"] = "blue" })
 	before := stored(f, theirs)
 
 	desired := controlledBy(f.deployment("app", corev1.EnvVar{Name: "KEPT", Value: "2"}), "Service", "owner", "owner")
-	desired.Spec.Template.Spec.Containers[0].LivenessProbe = &corev1.Probe{ProbeHandler: corev1.ProbeHandler{Exec: &corev1.ExecAction{Command: []string{"true"}}}}
+	desired.Spec.Template.Spec.Containers[0].LivenessProbe = &corev1.Probe{Exec: &corev1.ExecAction{Command: []string{"true"}}}
 	opts := []objectstate.Option{objectstate.Adopt("stock"), objectstate.TakeFrom(schema.GroupKind{Kind: "Pod"})}
 	result := f.apply(desired, opts...)
 	f.Expect(result.Changes).To(ContainElement(HaveField("Path", "spec.template.spec.containers[name=sidecar]")))

@@ -7,7 +7,6 @@ import (
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -39,7 +38,7 @@ func (f *fixture) remaining() (names []string) {
 
 func TestPruneDeletesOnlyOursThatAreNotWanted(t *testing.T) {
 	f := newFixture(t)
-	owner := &corev1.Service{ObjectMeta: metav1.ObjectMeta{Name: "owner", UID: "owner"}}
+	owner := &corev1.Service{Name: "owner", UID: "owner"}
 	wanted := controlledBy(f.configMap("wanted", nil), "Service", "owner", "owner")
 	f.apply(wanted)
 	f.apply(controlledBy(f.configMap("dropped", nil), "Service", "owner", "owner"))

@@ -69,10 +69,8 @@ func serviceMonitor(ctx context.Context, mgr manager.Manager, key client.ObjectK
 		return nil, fmt.Errorf("looking for OpenShift's service CA: %w", err)
 	}
 	return &monitoring.ServiceMonitor{
-		ObjectMeta: metav1.ObjectMeta{
-			Namespace: key.Namespace, Name: key.Name,
-			OwnerReferences: []metav1.OwnerReference{{APIVersion: "v1", Kind: "Service", Name: service.Name, UID: service.UID, Controller: new(true)}},
-		},
+		Namespace: key.Namespace, Name: key.Name,
+		OwnerReferences: []metav1.OwnerReference{{APIVersion: "v1", Kind: "Service", Name: service.Name, UID: service.UID, Controller: new(true)}},
 		Spec: monitoring.ServiceMonitorSpec{
 			Selector: metav1.LabelSelector{MatchLabels: service.Spec.Selector},
 			Endpoints: []monitoring.Endpoint{{

@@ -9,7 +9,6 @@ import (
 
 	"github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
 // Main is the body of a TestMain: it starts a cluster, hands it to setup, runs the tests and stops the cluster.
@@ -41,7 +40,7 @@ func runTests(m *testing.M, options Options, setup func(*Cluster) error) (code i
 // NewNamespace creates a namespace with a fresh name, which keeps a test apart from the others.
 func (c *Cluster) NewNamespace(t testing.TB) string {
 	t.Helper()
-	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{GenerateName: "test-"}}
+	namespace := &corev1.Namespace{GenerateName: "test-"}
 	if err := c.Client.Create(t.Context(), namespace); err != nil {
 		t.Fatalf("creating a namespace: %v", err)
 	}

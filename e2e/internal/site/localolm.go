@@ -10,7 +10,6 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/nodeworks-operators/nodeworks/shared/cli/documents"
 	"github.com/nodeworks-operators/nodeworks/shared/testenv"
@@ -27,7 +26,7 @@ func (s *Site) startOLM(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	errs := []error{s.InstallCRDs(crds), s.Client.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: olmNamespace}})}
+	errs := []error{s.InstallCRDs(crds), s.Client.Create(ctx, &corev1.Namespace{Name: olmNamespace})}
 	start := func(program string, args ...string) {
 		_, err := s.StartProcess(testenv.Command{Path: filepath.Join(s.options.OLM, program), Args: args, Env: []string{"KUBECONFIG=" + s.Kubeconfig}})
 		errs = append(errs, err)

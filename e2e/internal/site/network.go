@@ -74,8 +74,8 @@ func (s *Site) shareLoopback(ctx context.Context, pod *corev1.Pod, addresses []s
 		}
 		args = append(args, address+"="+offered)
 	}
-	pod.Spec.EphemeralContainers = append(pod.Spec.EphemeralContainers, corev1.EphemeralContainer{EphemeralContainerCommon: corev1.EphemeralContainerCommon{
+	pod.Spec.EphemeralContainers = append(pod.Spec.EphemeralContainers, corev1.EphemeralContainer{
 		Name: name, Image: s.StandInImage(), Args: args, SecurityContext: pod.Spec.Containers[0].SecurityContext,
-	}})
+	})
 	return s.Client.SubResource("ephemeralcontainers").Update(ctx, pod)
 }

@@ -25,7 +25,7 @@ func (s subscription) meta() metav1.ObjectMeta {
 }
 
 func (s subscription) csv() *olm.ClusterServiceVersion {
-	return &olm.ClusterServiceVersion{ObjectMeta: metav1.ObjectMeta{Namespace: s.Namespace(), Name: s.Namespace() + ".v" + s.version}}
+	return &olm.ClusterServiceVersion{Namespace: s.Namespace(), Name: s.Namespace() + ".v" + s.version}
 }
 
 func (s subscription) install(ctx context.Context) error {

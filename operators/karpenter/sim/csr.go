@@ -57,7 +57,7 @@ func (a Application) CSR() (*certificatesv1.CertificateSigningRequest, error) {
 		return nil, err
 	}
 	content, err := x509.CreateCertificateRequest(rand.Reader, &a.Content, key)
-	return &certificatesv1.CertificateSigningRequest{ObjectMeta: metav1.ObjectMeta{GenerateName: "csr-"}, Spec: certificatesv1.CertificateSigningRequestSpec{
+	return &certificatesv1.CertificateSigningRequest{GenerateName: "csr-", Spec: certificatesv1.CertificateSigningRequestSpec{
 		SignerName: a.Signer, Username: a.User, Groups: a.Groups, Usages: a.Usages,
 		Request: pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE REQUEST", Bytes: content}),
 	}}, err

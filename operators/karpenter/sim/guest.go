@@ -34,15 +34,15 @@ func StartGuest(ctx context.Context) (*Guest, error) {
 	g := &Guest{Cluster: cluster}
 	bind := func(role, kind, subject string) client.Object {
 		return &rbacv1.ClusterRoleBinding{
-			ObjectMeta: metav1.ObjectMeta{Name: "simulated-" + role},
-			RoleRef:    rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: "ClusterRole", Name: role},
-			Subjects:   []rbacv1.Subject{{Kind: kind, Name: subject}},
+			Name:     "simulated-" + role,
+			RoleRef:  rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: "ClusterRole", Name: role},
+			Subjects: []rbacv1.Subject{{Kind: kind, Name: subject}},
 		}
 	}
 	g.Operator, err = cluster.UserConfig(guest.User, "system:masters")
 	if err = errors.Join(err, createAll(ctx, cluster.Client,
 		bind("system:node-bootstrapper", rbacv1.UserKind, approver.Bootstrapper), bind("system:node", rbacv1.GroupKind, nodesGroup),
-		&corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: metav1.NamespaceSystem, Name: "karpenter"}},
+		&corev1.ServiceAccount{Namespace: metav1.NamespaceSystem, Name: "karpenter"},
 	)); err != nil {
 		return nil, errors.Join(err, cluster.Stop())
 	}

@@ -14,7 +14,6 @@ import (
 	configv1 "github.com/openshift/api/config/v1"
 	hyperv1 "github.com/openshift/hypershift/api/hypershift/v1beta1"
 	appsv1 "k8s.io/api/apps/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
@@ -128,5 +127,5 @@ func (h *HostedCluster) ScaleDownStock(ctx context.Context, off bool) error {
 	if err := patch(h.Plane.DeepCopy(), `{"metadata":{"annotations":{%q:%s}}}`, hcp.DebugDeploymentsAnnotation, annotation); err != nil {
 		return err
 	}
-	return patch(&appsv1.Deployment{ObjectMeta: metav1.ObjectMeta{Namespace: h.Namespace, Name: OperatorName}}, `{"spec":{"replicas":%d}}`, replicas)
+	return patch(&appsv1.Deployment{Namespace: h.Namespace, Name: OperatorName}, `{"spec":{"replicas":%d}}`, replicas)
 }

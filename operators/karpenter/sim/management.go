@@ -11,7 +11,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	schedulingv1 "k8s.io/api/scheduling/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
 	"sigs.k8s.io/yaml"
@@ -55,8 +54,8 @@ func InstallHyperShift(ctx context.Context, management *testenv.Cluster, planeCR
 		return fmt.Errorf("installing HyperShift's CRDs: %w", err)
 	}
 	return errors.Join(
-		client.IgnoreAlreadyExists(management.Client.Create(ctx, &schedulingv1.PriorityClass{ObjectMeta: metav1.ObjectMeta{Name: hcp.DefaultPriorityClass}, Value: 100_000_000})),
-		client.IgnoreAlreadyExists(management.Client.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: hostedClusters}})),
+		client.IgnoreAlreadyExists(management.Client.Create(ctx, &schedulingv1.PriorityClass{Name: hcp.DefaultPriorityClass, Value: 100_000_000})),
+		client.IgnoreAlreadyExists(management.Client.Create(ctx, &corev1.Namespace{Name: hostedClusters})),
 	)
 }
 
@@ -85,7 +84,7 @@ func widen(crd *apiextensionsv1.CustomResourceDefinition) {
 func stubCRD(group, version, kind string) *apiextensionsv1.CustomResourceDefinition {
 	plural := strings.ToLower(kind) + "s"
 	return &apiextensionsv1.CustomResourceDefinition{
-		ObjectMeta: metav1.ObjectMeta{Name: plural + "." + group},
+		Name: plural + "." + group,
 		Spec: apiextensionsv1.CustomResourceDefinitionSpec{
 			Group: group, Scope: apiextensionsv1.NamespaceScoped, Names: apiextensionsv1.CustomResourceDefinitionNames{Plural: plural, Kind: kind},
 			Versions: []apiextensionsv1.CustomResourceDefinitionVersion{{

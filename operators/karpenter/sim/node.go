@@ -107,9 +107,9 @@ func NewNode(instance Instance) *corev1.Node {
 		corev1.ResourceMemory: *resource.NewQuantity(int64(kind.memoryMiB)<<20, resource.BinarySI), corev1.ResourceEphemeralStorage: resource.MustParse("120Gi"),
 	}
 	return &corev1.Node{
-		ObjectMeta: metav1.ObjectMeta{Name: instance.Name(), Labels: map[string]string{
+		Name: instance.Name(), Labels: map[string]string{
 			corev1.LabelHostname: instance.Name(), corev1.LabelInstanceTypeStable: instance.Type, corev1.LabelTopologyZone: Zone,
-		}},
+		},
 		Spec:   corev1.NodeSpec{ProviderID: instance.ProviderID()},
 		Status: corev1.NodeStatus{Capacity: size, Allocatable: size, Conditions: []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionTrue}}},
 	}
@@ -135,7 +135,7 @@ func (g *Guest) RunPods(ctx context.Context, node string) {
 // Claim does Karpenter's part, where the real one does not run: it creates a NodeClaim of the default class for an instance.
 // An instance with no ID gives a claim that has not been launched.
 func (g *Guest) Claim(ctx context.Context, name string, instance Instance) error {
-	claim := &karpv1.NodeClaim{ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: karpv1.NodeClaimSpec{
+	claim := &karpv1.NodeClaim{Name: name, Spec: karpv1.NodeClaimSpec{
 		NodeClassRef: &karpv1.NodeClassReference{Group: "karpenter.k8s.aws", Kind: "EC2NodeClass", Name: "default"},
 		Requirements: []karpv1.NodeSelectorRequirementWithMinValues{},
 	}}
@@ -161,5 +161,5 @@ func (g *Guest) Register(ctx context.Context, claim string, instance Instance) e
 }
 
 func (g *Guest) patchClaim(ctx context.Context, name, format, value string) error {
-	return g.Client.Status().Patch(ctx, &karpv1.NodeClaim{ObjectMeta: metav1.ObjectMeta{Name: name}}, client.RawPatch(types.MergePatchType, fmt.Appendf(nil, format, value)))
+	return g.Client.Status().Patch(ctx, &karpv1.NodeClaim{Name: name}, client.RawPatch(types.MergePatchType, fmt.Appendf(nil, format, value)))
 }

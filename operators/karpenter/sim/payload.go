@@ -119,8 +119,8 @@ func fromKubeletConfig(document string) (Payload, error) {
 	}
 	var part Payload
 	part.Storage.Files = []types.File{{
-		Node:          types.Node{Path: kubeletConfigPath},
-		FileEmbedded1: types.FileEmbedded1{Contents: types.Resource{Source: new(dataurl.EncodeBytes(config.Spec.KubeletConfig.Raw))}},
+		Path:     kubeletConfigPath,
+		Contents: types.Resource{Source: new(dataurl.EncodeBytes(config.Spec.KubeletConfig.Raw))},
 	}}
 	_, err := part.Kubelet()
 	return part, err

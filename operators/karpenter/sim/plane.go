@@ -32,7 +32,7 @@ const (
 func NewControlPlane(namespace, releaseImage string) *hyperv1.HostedControlPlane {
 	name := strings.TrimPrefix(namespace, hostedClusters+"-")
 	plane := &hyperv1.HostedControlPlane{
-		ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name, Annotations: map[string]string{hcp.HostedClusterAnnotation: hostedClusters + "/" + name}},
+		Namespace: namespace, Name: name, Annotations: map[string]string{hcp.HostedClusterAnnotation: hostedClusters + "/" + name},
 		Spec: hyperv1.HostedControlPlaneSpec{
 			ReleaseImage:          releaseImage,
 			ClusterID:             "6f1d3c1e-8a54-4c0b-9d3e-2b7a5f0c9e11",
@@ -59,7 +59,7 @@ func NewControlPlane(namespace, releaseImage string) *hyperv1.HostedControlPlane
 	RecordUpdate(plane, Version, configv1.CompletedUpdate)
 	for _, service := range []hyperv1.ServiceType{hyperv1.APIServer, hyperv1.OAuthServer, hyperv1.Konnectivity, hyperv1.Ignition} {
 		plane.Spec.Services = append(plane.Spec.Services, hyperv1.ServicePublishingStrategyMapping{
-			Service: service, ServicePublishingStrategy: hyperv1.ServicePublishingStrategy{Type: hyperv1.LoadBalancer},
+			Service: service, Type: hyperv1.LoadBalancer,
 		})
 	}
 	return plane
@@ -103,10 +103,10 @@ type Files struct {
 // Surroundings returns what HyperShift writes beside an HCP for Karpenter and its nodes.
 func Surroundings(plane *hyperv1.HostedControlPlane, files Files) []client.Object {
 	secret := func(name, key string, value []byte) client.Object {
-		return &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: plane.Namespace, Name: name}, Data: map[string][]byte{key: value}}
+		return &corev1.Secret{Namespace: plane.Namespace, Name: name, Data: map[string][]byte{key: value}}
 	}
 	configMap := func(name, key, value string, labels map[string]string) client.Object {
-		return &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: plane.Namespace, Name: name, Labels: labels}, Data: map[string]string{key: value}}
+		return &corev1.ConfigMap{Namespace: plane.Namespace, Name: name, Labels: labels, Data: map[string]string{key: value}}
 	}
 	core := map[string]string{"hypershift.openshift.io/core-ignition-config": "true"}
 	return []client.Object{
@@ -128,7 +128,7 @@ func Surroundings(plane *hyperv1.HostedControlPlane, files Files) []client.Objec
 
 func newDeployment(namespace, name, image string, replicas int32) *appsv1.Deployment {
 	labels := map[string]string{"app": name}
-	return &appsv1.Deployment{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name}, Spec: appsv1.DeploymentSpec{
+	return &appsv1.Deployment{Namespace: namespace, Name: name, Spec: appsv1.DeploymentSpec{
 		Replicas: &replicas, Selector: &metav1.LabelSelector{MatchLabels: labels},
 		Template: corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: labels}, Spec: corev1.PodSpec{Containers: []corev1.Container{{Name: name, Image: image}}}},
 	}}

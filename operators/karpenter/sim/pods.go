@@ -57,7 +57,7 @@ func (h *HostedCluster) BootInstances(ctx context.Context, joined func(Instance,
 
 // NewPod returns a pod that asks for one CPU.
 func NewPod(name string) *corev1.Pod {
-	return &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: metav1.NamespaceDefault, Name: name}, Spec: corev1.PodSpec{Containers: []corev1.Container{{
+	return &corev1.Pod{Namespace: metav1.NamespaceDefault, Name: name, Spec: corev1.PodSpec{Containers: []corev1.Container{{
 		Name: "work", Image: "work", Resources: corev1.ResourceRequirements{Requests: corev1.ResourceList{corev1.ResourceCPU: resource.MustParse("1")}},
 	}}}}
 }

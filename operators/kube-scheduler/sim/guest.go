@@ -28,7 +28,7 @@ func StartGuest(ctx context.Context, nodes int) (*Guest, error) {
 	if err != nil {
 		return nil, err
 	}
-	objects := []client.Object{&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: hosted.SecondaryLeaseNamespace}}}
+	objects := []client.Object{&corev1.Namespace{Name: hosted.SecondaryLeaseNamespace}}
 	for i := range nodes {
 		objects = append(objects, NewNode(fmt.Sprintf("worker-%d", i+1), "a"))
 	}
@@ -46,7 +46,7 @@ func NewNode(name, zone string) *corev1.Node {
 		corev1.ResourceCPU: resource.MustParse("8"), corev1.ResourceMemory: resource.MustParse("32Gi"), corev1.ResourcePods: resource.MustParse("110"),
 	}
 	return &corev1.Node{
-		ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{corev1.LabelHostname: name, corev1.LabelTopologyZone: zone}},
+		Name: name, Labels: map[string]string{corev1.LabelHostname: name, corev1.LabelTopologyZone: zone},
 		Status: corev1.NodeStatus{
 			Capacity: size, Allocatable: size, Conditions: []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionTrue}},
 		},
@@ -56,7 +56,7 @@ func NewNode(name, zone string) *corev1.Node {
 // NewPod returns a pod for a scheduler that takes an eighth of a node.
 func NewPod(schedulerName string) *corev1.Pod {
 	return &corev1.Pod{
-		ObjectMeta: metav1.ObjectMeta{Namespace: metav1.NamespaceDefault, GenerateName: "work-"},
+		Namespace: metav1.NamespaceDefault, GenerateName: "work-",
 		Spec: corev1.PodSpec{SchedulerName: schedulerName, Containers: []corev1.Container{{
 			Name: "work", Image: "work",
 			Resources: corev1.ResourceRequirements{Requests: corev1.ResourceList{

@@ -34,7 +34,7 @@ const (
 func NewControlPlane(namespace string) *hyperv1.HostedControlPlane {
 	name := strings.TrimPrefix(namespace, "clusters-")
 	plane := &hyperv1.HostedControlPlane{
-		ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name, Annotations: map[string]string{hcp.HostedClusterAnnotation: "clusters/" + name}},
+		Namespace: namespace, Name: name, Annotations: map[string]string{hcp.HostedClusterAnnotation: "clusters/" + name},
 		Spec: hyperv1.HostedControlPlaneSpec{
 			ReleaseImage: "mirror.example/release:4.23.0",
 			ClusterID:    "6f1d3c1e-8a54-4c0b-9d3e-2b7a5f0c9e11",
@@ -50,7 +50,7 @@ func NewControlPlane(namespace string) *hyperv1.HostedControlPlane {
 	}
 	for _, service := range []hyperv1.ServiceType{hyperv1.APIServer, hyperv1.OAuthServer, hyperv1.Konnectivity, hyperv1.Ignition} {
 		plane.Spec.Services = append(plane.Spec.Services, hyperv1.ServicePublishingStrategyMapping{
-			Service: service, ServicePublishingStrategy: hyperv1.ServicePublishingStrategy{Type: hyperv1.LoadBalancer},
+			Service: service, Type: hyperv1.LoadBalancer,
 		})
 	}
 	return plane
@@ -71,7 +71,7 @@ func StockScheduler(plane *hyperv1.HostedControlPlane) (*corev1.ConfigMap, *apps
 		return nil, nil, err
 	}
 	input := params.DeploymentInput(config)
-	input.ServingCert = &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: scheduler.ServingSecretName}}
+	input.ServingCert = &corev1.Secret{Name: scheduler.ServingSecretName}
 	return config, deployment, scheduler.ReconcileDeployment(deployment, input)
 }
 
@@ -88,8 +88,8 @@ func renderedGates(namespace string) (*corev1.ConfigMap, error) {
 	}
 	text, err := yaml.Marshal(configv1.FeatureGate{Status: configv1.FeatureGateStatus{FeatureGates: []configv1.FeatureGateDetails{set}}})
 	return &corev1.ConfigMap{
-		ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: hosted.FeatureGatesConfigMap},
-		Data:       map[string]string{"feature-gate.yaml": string(text)},
+		Namespace: namespace, Name: hosted.FeatureGatesConfigMap,
+		Data: map[string]string{"feature-gate.yaml": string(text)},
 	}, err
 }
 
@@ -117,12 +117,12 @@ func NewCredentials(guest *testenv.Cluster) (Credentials, error) {
 // Secrets returns the kubeconfig's Secret and the certificate's.
 func (c Credentials) Secrets(namespace string) (kubeconfig, serving *corev1.Secret) {
 	kubeconfig = &corev1.Secret{
-		ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: scheduler.KubeconfigSecretName},
-		Data:       map[string][]byte{scheduler.KubeconfigKey: c.Kubeconfig},
+		Namespace: namespace, Name: scheduler.KubeconfigSecretName,
+		Data: map[string][]byte{scheduler.KubeconfigKey: c.Kubeconfig},
 	}
 	serving = &corev1.Secret{
-		ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: scheduler.ServingSecretName},
-		Data:       map[string][]byte{corev1.TLSCertKey: c.Certificate, corev1.TLSPrivateKeyKey: c.Key},
+		Namespace: namespace, Name: scheduler.ServingSecretName,
+		Data: map[string][]byte{corev1.TLSCertKey: c.Certificate, corev1.TLSPrivateKeyKey: c.Key},
 	}
 	return kubeconfig, serving
 }
@@ -166,5 +166,5 @@ func ScaleDownStock(ctx context.Context, management client.Client, namespace str
 	if err := patch(plane, `{"metadata":{"annotations":{%q:%s}}}`, hcp.DebugDeploymentsAnnotation, annotation); err != nil {
 		return err
 	}
-	return patch(&appsv1.Deployment{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: scheduler.ComponentName}}, `{"spec":{"replicas":%d}}`, replicas)
+	return patch(&appsv1.Deployment{Namespace: namespace, Name: scheduler.ComponentName}, `{"spec":{"replicas":%d}}`, replicas)
 }

@@ -12,7 +12,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	schedulingv1 "k8s.io/api/scheduling/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodeworks-operators/nodeworks/operators/kube-scheduler/internal/hosted"
@@ -42,7 +41,7 @@ func ControlPlaneCRD(ctx context.Context) (string, error) {
 // ServiceMonitorCRD returns a stub of the Prometheus operator's CRD that checks nothing.
 func ServiceMonitorCRD() *apiextensionsv1.CustomResourceDefinition {
 	return &apiextensionsv1.CustomResourceDefinition{
-		ObjectMeta: metav1.ObjectMeta{Name: "servicemonitors." + monitoring.GroupVersion.Group},
+		Name: "servicemonitors." + monitoring.GroupVersion.Group,
 		Spec: apiextensionsv1.CustomResourceDefinitionSpec{
 			Group: monitoring.GroupVersion.Group,
 			Scope: apiextensionsv1.NamespaceScoped,
@@ -66,7 +65,7 @@ func InstallHyperShift(ctx context.Context, management *testenv.Cluster) error {
 	if err := management.InstallCRDs(crd); err != nil {
 		return fmt.Errorf("installing HyperShift's CRD: %w", err)
 	}
-	return client.IgnoreAlreadyExists(management.Client.Create(ctx, &schedulingv1.PriorityClass{ObjectMeta: metav1.ObjectMeta{Name: hcp.DefaultPriorityClass}, Value: 100_000_000}))
+	return client.IgnoreAlreadyExists(management.Client.Create(ctx, &schedulingv1.PriorityClass{Name: hcp.DefaultPriorityClass, Value: 100_000_000}))
 }
 
 // helpGate matches a gate in kube-scheduler --help.

@@ -7,7 +7,6 @@ import (
 	"path/filepath"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
@@ -81,7 +80,7 @@ func PrepareOpenShift(ctx context.Context, cluster *testenv.Cluster) error {
 	}
 	return errors.Join(
 		SetTopology(ctx, cluster, "HighlyAvailable"),
-		cluster.Client.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: machineset.StockNamespace}}),
+		cluster.Client.Create(ctx, &corev1.Namespace{Name: machineset.StockNamespace}),
 	)
 }
 

@@ -93,9 +93,9 @@ func (p *provider) terminate(ctx context.Context, machine *machinev1.Machine) er
 // NewNode returns a Node that has just turned Ready.
 func NewNode(name string) *corev1.Node {
 	return &corev1.Node{
-		ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{"node-role.kubernetes.io/worker": ""}},
-		Spec:       corev1.NodeSpec{Taints: []corev1.Taint{{Key: SimulatedTaint, Effect: corev1.TaintEffectNoSchedule}}},
-		Status:     corev1.NodeStatus{Conditions: []corev1.NodeCondition{readyCondition(corev1.ConditionTrue)}},
+		Name: name, Labels: map[string]string{"node-role.kubernetes.io/worker": ""},
+		Spec:   corev1.NodeSpec{Taints: []corev1.Taint{{Key: SimulatedTaint, Effect: corev1.TaintEffectNoSchedule}}},
+		Status: corev1.NodeStatus{Conditions: []corev1.NodeCondition{readyCondition(corev1.ConditionTrue)}},
 	}
 }
 
@@ -114,7 +114,7 @@ func Provision(ctx context.Context, c client.Client, machine *machinev1.Machine,
 
 // SetReady makes a Node's Ready condition turn to status now.
 func SetReady(ctx context.Context, c client.Client, name string, status corev1.ConditionStatus) error {
-	before := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: name}}
+	before := &corev1.Node{Name: name}
 	node := before.DeepCopy()
 	node.Status.Conditions = []corev1.NodeCondition{readyCondition(status)}
 	return c.Status().Patch(ctx, node, client.StrategicMergeFrom(before))

@@ -66,7 +66,7 @@ func start(t *testing.T, settings byname.Config) (client.Reader, *faultproxy.Pro
 func createSecret(t *testing.T, namespace, name string) client.ObjectKey {
 	t.Helper()
 	NewWithT(t).Expect(cluster.Client.Create(t.Context(), &corev1.Secret{
-		ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name, Annotations: map[string]string{corev1.LastAppliedConfigAnnotation: "{}"}},
+		Namespace: namespace, Name: name, Annotations: map[string]string{corev1.LastAppliedConfigAnnotation: "{}"},
 		StringData: map[string]string{"key": name},
 	})).To(Succeed())
 	return client.ObjectKey{Namespace: namespace, Name: name}

@@ -71,7 +71,7 @@ func (f *fixture) create(object client.Object) {
 
 func (f *fixture) crd(version string) *apiextensionsv1.CustomResourceDefinition {
 	return &apiextensionsv1.CustomResourceDefinition{
-		ObjectMeta: metav1.ObjectMeta{Name: "widgets." + f.group},
+		Name: "widgets." + f.group,
 		Spec: apiextensionsv1.CustomResourceDefinitionSpec{
 			Group: f.group, Scope: apiextensionsv1.ClusterScoped, Names: apiextensionsv1.CustomResourceDefinitionNames{Kind: "Widget", Plural: "widgets"},
 			Versions: []apiextensionsv1.CustomResourceDefinitionVersion{{
@@ -106,7 +106,7 @@ func (f *fixture) start() {
 	f.Expect(err).NotTo(HaveOccurred())
 	f.reader = f.widgets.Over(cluster.Client)
 	onChange := func(context.Context) []reconcile.Request {
-		return []reconcile.Request{{NamespacedName: client.ObjectKey{Name: "crd changed"}}}
+		return []reconcile.Request{{Name: "crd changed"}}
 	}
 	f.Expect(builder.ControllerManagedBy(mgr).Named("test").WatchesRawSource(f.widgets.Source(&handler.EnqueueRequestForObject{}, onChange)).
 		Complete(reconcile.Func(func(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {

@@ -26,14 +26,15 @@ func TestAFileReplacesTheSpecAndKeepsWhatOthersWrote(t *testing.T) {
 
 func TestEveryDifferenceInALongValueIsShown(t *testing.T) {
 	const middle = `\nline two\nline three\nline four\nline five\nline six\nline seven\nline eight\n`
-	NewWithT(t).Expect(diffText([]located{{cluster: "guest", Result: objectstate.Result{
-		Ref:    objectstate.Ref{GroupVersionKind: schema.GroupVersionKind{Kind: "ConfigMap"}, Namespace: "a", Name: "b"},
-		Action: objectstate.Changed,
+	NewWithT(t).Expect(diffText([]located{{
+		cluster: "guest",
+		Ref:     objectstate.Ref{GroupVersionKind: schema.GroupVersionKind{Kind: "ConfigMap"}, Namespace: "a", Name: "b"},
+		Action:  objectstate.Changed,
 		Changes: objectstate.Changes{
 			{Path: "data.short", Old: `"1"`, New: `"2"`},
 			{Path: "data.long", Old: `"first` + middle + `last"`, New: `"FIRST` + middle + `LAST"`},
 		},
-	}}})).To(Equal(`~ ConfigMap a/b (guest)
+	}})).To(Equal(`~ ConfigMap a/b (guest)
     data.short: "1" -> "2"
     data.long:
       - first

@@ -61,8 +61,8 @@ func renderConfigMaps(ctx context.Context, cluster client.Reader) ([]client.Obje
 			return nil, err
 		}
 		objects = append(objects, &corev1.ConfigMap{
-			ObjectMeta: metav1.ObjectMeta{Namespace: item.Namespace, Name: item.Name},
-			Data:       map[string]string{"key": string(secret.Data["key"]), "replicas": strings.Repeat("I", int(*item.Spec.Replicas))},
+			Namespace: item.Namespace, Name: item.Name,
+			Data: map[string]string{"key": string(secret.Data["key"]), "replicas": strings.Repeat("I", int(*item.Spec.Replicas))},
 		})
 	}
 	return objects, nil
@@ -200,7 +200,7 @@ items:
 	g.Expect(names(client.MatchingFields{"metadata.name": "two"})).To(Equal([]string{"two"}))
 	g.Expect(cluster.List(ctx, &appsv1.DeploymentList{}, client.MatchingFields{"spec.paused": "true"})).To(MatchError(ContainSubstring("spec.paused")))
 
-	reused := &appsv1.Deployment{ObjectMeta: metav1.ObjectMeta{Labels: map[string]string{"left": "over"}}}
+	reused := &appsv1.Deployment{Labels: map[string]string{"left": "over"}}
 	g.Expect(cluster.Get(ctx, client.ObjectKey{Namespace: "a", Name: "two"}, reused)).To(Succeed())
 	g.Expect(reused).To(And(HaveField("APIVersion", "apps/v1"), HaveField("Labels", BeEmpty()), HaveField("Status.Replicas", BeEquivalentTo(4))))
 	g.Expect(cluster.Get(ctx, client.ObjectKey{Name: "node"}, &corev1.Node{})).To(Succeed())
@@ -209,7 +209,7 @@ items:
 	untyped := &unstructured.UnstructuredList{Object: map[string]any{"apiVersion": "example.com/v1", "kind": "AllowListList"}}
 	g.Expect(cluster.List(ctx, untyped)).To(Succeed())
 	g.Expect(untyped.Items).To(HaveLen(1))
-	metadata := &metav1.PartialObjectMetadataList{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "NodeList"}}
+	metadata := &metav1.PartialObjectMetadataList{APIVersion: "v1", Kind: "NodeList"}
 	g.Expect(cluster.List(ctx, metadata)).To(Succeed())
 	g.Expect(metadata.Items).To(ConsistOf(HaveField("Name", "node")))
 }

@@ -58,7 +58,7 @@ func Start(upstream *rest.Config) (*Proxy, error) {
 // Config returns a config that goes through the proxy.
 func (p *Proxy) Config() *rest.Config {
 	certificate := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: p.server.Certificate().Raw})
-	return &rest.Config{Host: p.server.URL, TLSClientConfig: rest.TLSClientConfig{CAData: certificate}, QPS: -1}
+	return &rest.Config{Host: p.server.URL, CAData: certificate, QPS: -1}
 }
 
 // Close ends every connection and stops the proxy.

@@ -37,7 +37,7 @@ func NewPool(name string) *mcfgv1.MachineConfigPool {
 		}}
 	}
 	return &mcfgv1.MachineConfigPool{
-		ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{PoolLabelPrefix + name: ""}},
+		Name: name, Labels: map[string]string{PoolLabelPrefix + name: ""},
 		Spec: mcfgv1.MachineConfigPoolSpec{
 			MachineConfigSelector: configs,
 			NodeSelector:          &metav1.LabelSelector{MatchLabels: map[string]string{mcp.NodeRolePrefix + name: ""}},
@@ -52,7 +52,7 @@ func NewNode(name string, roles ...string) *corev1.Node {
 		labels[mcp.NodeRolePrefix+role] = ""
 	}
 	return &corev1.Node{
-		ObjectMeta: metav1.ObjectMeta{Name: name, Labels: labels},
-		Status:     corev1.NodeStatus{Conditions: []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionTrue}}},
+		Name: name, Labels: labels,
+		Status: corev1.NodeStatus{Conditions: []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionTrue}}},
 	}
 }

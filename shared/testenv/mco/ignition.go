@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/nodeworks-operators/nodeworks/shared/mcp"
@@ -87,8 +86,8 @@ func NewConfig(name, role string, files map[string]string) *mcfgv1.MachineConfig
 		config.Storage.Files = append(config.Storage.Files, written)
 	}
 	return &mcfgv1.MachineConfig{
-		ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{mcp.MachineConfigLabelKey: role}},
-		Spec:       mcfgv1.MachineConfigSpec{Config: config.raw()},
+		Name: name, Labels: map[string]string{mcp.MachineConfigLabelKey: role},
+		Spec: mcfgv1.MachineConfigSpec{Config: config.raw()},
 	}
 }
 

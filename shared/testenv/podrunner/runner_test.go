@@ -16,7 +16,6 @@ import (
 	authenticationv1 "k8s.io/api/authentication/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/tools/clientcmd"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -81,7 +80,7 @@ func (f *fixture) create(name string, object client.Object) {
 
 // pod decodes a PodSpec, which is far shorter as JSON than as Go.
 func (f *fixture) pod(spec string) *corev1.Pod {
-	pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: f.namespace, Name: "pod", Labels: map[string]string{"app": "viewer"}}}
+	pod := &corev1.Pod{Namespace: f.namespace, Name: "pod", Labels: map[string]string{"app": "viewer"}}
 	decoder := json.NewDecoder(strings.NewReader(spec))
 	decoder.DisallowUnknownFields()
 	f.Expect(decoder.Decode(&pod.Spec)).To(Succeed())

@@ -9,7 +9,6 @@ import (
 	authenticationv1 "k8s.io/api/authentication/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -114,7 +113,7 @@ func (p *Pod) token(ctx context.Context, audience string) (string, error) {
 	if p.Object.UID != "" && p.Object.Spec.ServiceAccountName != "" {
 		request.Spec.BoundObjectRef = &authenticationv1.BoundObjectReference{APIVersion: "v1", Kind: "Pod", Name: p.Object.Name, UID: p.Object.UID}
 	}
-	account := &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: p.Object.Namespace, Name: serviceAccount(p.Object)}}
+	account := &corev1.ServiceAccount{Namespace: p.Object.Namespace, Name: serviceAccount(p.Object)}
 	if err := p.runner.cluster.Client.SubResource("token").Create(ctx, account, request); err != nil {
 		return "", fmt.Errorf("requesting a token for ServiceAccount %s: %w", account.Name, err)
 	}

@@ -103,7 +103,7 @@ func mintToken(ctx context.Context, launch *Launch) error {
 		return err
 	}
 	accounts, name := core.ServiceAccounts(launch.Flag("service-account-namespace")), launch.Flag("service-account-name")
-	_, err = accounts.Create(ctx, &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Name: name}}, metav1.CreateOptions{})
+	_, err = accounts.Create(ctx, &corev1.ServiceAccount{Name: name}, metav1.CreateOptions{})
 	if client.IgnoreAlreadyExists(err) != nil {
 		return err
 	}

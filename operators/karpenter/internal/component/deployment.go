@@ -58,11 +58,11 @@ func deployment(in *hosted.Inputs, image string, settings Settings) *appsv1.Depl
 				InitContainers:                []corev1.Container{prober(in.Plane, settings.ControlPlaneOperatorImage), tokenMinter(settings.ControlPlaneOperatorImage)},
 				Containers:                    []corev1.Container{controller(in.Plane, image, settings.Proxy)},
 				Volumes: []corev1.Volume{
-					{Name: kubeconfigMount.Name, VolumeSource: corev1.VolumeSource{Secret: &corev1.SecretVolumeSource{
+					{Name: kubeconfigMount.Name, Secret: &corev1.SecretVolumeSource{
 						SecretName: in.KarpenterKubeconfig(), DefaultMode: new(int32(0o640)), Items: []corev1.KeyToPath{{Key: "value", Path: "target-kubeconfig"}},
-					}}},
-					{Name: tokenMount.Name, VolumeSource: corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{}}},
-					{Name: credentialsMount.Name, VolumeSource: corev1.VolumeSource{Secret: &corev1.SecretVolumeSource{SecretName: hosted.CredentialsSecret}}},
+					}},
+					{Name: tokenMount.Name, EmptyDir: &corev1.EmptyDirVolumeSource{}},
+					{Name: credentialsMount.Name, Secret: &corev1.SecretVolumeSource{SecretName: hosted.CredentialsSecret}},
 				},
 			},
 		},
@@ -144,7 +144,7 @@ func tokenMinter(image string) corev1.Container {
 		},
 		RestartPolicy: new(corev1.ContainerRestartPolicyAlways),
 		StartupProbe: &corev1.Probe{
-			ProbeHandler: corev1.ProbeHandler{Exec: &corev1.ExecAction{Command: []string{"cat", tokenFile}}}, PeriodSeconds: 2, FailureThreshold: 50,
+			Exec: &corev1.ExecAction{Command: []string{"cat", tokenFile}}, PeriodSeconds: 2, FailureThreshold: 50,
 		},
 		Resources:                requests("30Mi"),
 		SecurityContext:          restricted(),

@@ -14,7 +14,6 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sts"
 	authenticationv1 "k8s.io/api/authentication/v1"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/nodeworks-operators/nodeworks/operators/karpenter/internal/component"
 )
@@ -45,7 +44,7 @@ func (f tokenFunc) GetIdentityToken() ([]byte, error) { return f() }
 func (s *session) mintToken(ctx context.Context) ([]byte, error) {
 	ctx, cancel := context.WithTimeout(ctx, tokenTimeout)
 	defer cancel()
-	account := &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: component.AccountNamespace, Name: component.AccountName}}
+	account := &corev1.ServiceAccount{Namespace: component.AccountNamespace, Name: component.AccountName}
 	request := &authenticationv1.TokenRequest{Spec: authenticationv1.TokenRequestSpec{Audiences: []string{"openshift"}, ExpirationSeconds: new(int64(600))}}
 	if err := s.guest.GetClient().SubResource("token").Create(ctx, account, request); err != nil {
 		return nil, fmt.Errorf("requesting a token for ServiceAccount %s/%s of the hosted cluster: %w", account.Namespace, account.Name, err)

@@ -174,7 +174,7 @@ func (k *classKeeper) remove(ctx context.Context, inputs *hosted.Inputs, name st
 			return err // Karpenter holds it while it has nodes
 		}
 	}
-	pool := ignition.NewPool(inputs, &v1.OpenshiftEC2NodeClass{ObjectMeta: metav1.ObjectMeta{Name: name}})
+	pool := ignition.NewPool(inputs, &v1.OpenshiftEC2NodeClass{Name: name})
 	if err := errors.Join(k.retire(ctx, inputs, pool.Generations()), k.deleteKubeletConfig(ctx, inputs, name), k.syncSubnets(ctx, inputs.Plane, name)); err != nil {
 		return err
 	}

@@ -96,7 +96,7 @@ func TestHyperShiftsDeploymentIsTakenOverInPlace(t *testing.T) {
 	f := newFixture(t, borrowGuest(t))
 	labels := map[string]string{"app": "karpenter"}
 	stock := &appsv1.Deployment{
-		ObjectMeta: metav1.ObjectMeta{OwnerReferences: []metav1.OwnerReference{hcp.OwnerReference(f.Plane)}},
+		OwnerReferences: []metav1.OwnerReference{hcp.OwnerReference(f.Plane)},
 		Spec: appsv1.DeploymentSpec{Selector: &metav1.LabelSelector{MatchLabels: labels}, Template: corev1.PodTemplateSpec{
 			ObjectMeta: metav1.ObjectMeta{Labels: labels},
 			Spec: corev1.PodSpec{Containers: []corev1.Container{{Name: "karpenter", Image: "stock", Env: []corev1.EnvVar{

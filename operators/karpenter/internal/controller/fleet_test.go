@@ -5,7 +5,6 @@ import (
 
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/nodeworks-operators/nodeworks/operators/karpenter/internal/controller"
 	"github.com/nodeworks-operators/nodeworks/operators/karpenter/pkg/karpenter"
@@ -31,7 +30,7 @@ func TestInstalledOnceItServesWhatIsHandedOverUnderTheShippedRBAC(t *testing.T) 
 		return f.toManagement.Count(faultproxy.Match(faultproxy.Writes).In(f.Namespace)) + f.toGuest.Count(faultproxy.Any)
 	}
 	f.Consistently(ours, quiet).Should(BeZero())
-	stock := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Labels: map[string]string{"app": sim.OperatorName}}, Spec: sim.NewPod("").Spec}
+	stock := &corev1.Pod{Labels: map[string]string{"app": sim.OperatorName}, Spec: sim.NewPod("").Spec}
 	f.beside().create("stock", stock)
 	f.Consistently(ours, quiet).Should(BeZero())
 	f.Expect(f.ScaleDownStock(t.Context(), true)).To(Succeed())

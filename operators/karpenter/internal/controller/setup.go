@@ -134,5 +134,5 @@ var itsNamespace = handler.EnqueueRequestsFromMapFunc(func(_ context.Context, ob
 })
 
 func requestFor(name string) reconcile.Request {
-	return reconcile.Request{NamespacedName: client.ObjectKey{Name: name}}
+	return reconcile.Request{Name: name}
 }

@@ -8,7 +8,6 @@ import (
 
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	v1 "github.com/nodeworks-operators/nodeworks/operators/karpenter/api/v1"
@@ -50,20 +49,16 @@ func (f *fixture) stockSecrets(hash string) string {
 		`{"name":"TargetConfigVersionHash","value":%q}],"verification":{}}],"replace":{"verification":{}}},"proxy":{}},"passwd":{},"storage":{},"systemd":{}}`,
 		encoded(string(f.Ignition.Authority())), f.Ignition.Endpoint(), encoded(token), pool, hash)
 	f.beside().create("token-tuned-karpenter-"+hash, &corev1.Secret{
-		ObjectMeta: metav1.ObjectMeta{
-			Labels:      map[string]string{"hypershift.openshift.io/managed-by-karpenter": "true"},
-			Annotations: map[string]string{"hypershift.openshift.io/ignition-config": "true", "hypershift.openshift.io/nodePool": pool},
-		},
-		Immutable:  new(false),
-		StringData: map[string]string{"token": token, "release": f.ReleaseImage, "release-version": sim.Version, "config": encoded(config.String())},
+		Labels:      map[string]string{"hypershift.openshift.io/managed-by-karpenter": "true"},
+		Annotations: map[string]string{"hypershift.openshift.io/ignition-config": "true", "hypershift.openshift.io/nodePool": pool},
+		Immutable:   new(false),
+		StringData:  map[string]string{"token": token, "release": f.ReleaseImage, "release-version": sim.Version, "config": encoded(config.String())},
 	}, asHyperShift)
 	f.beside().create("user-data-tuned-karpenter-"+hash, &corev1.Secret{
-		ObjectMeta: metav1.ObjectMeta{
-			Labels:      map[string]string{"hypershift.openshift.io/managed-by-karpenter": "true", "hypershift.openshift.io/ami": "ami-stock"},
-			Annotations: map[string]string{"hypershift.openshift.io/nodePool": pool},
-		},
-		Immutable:  new(false),
-		StringData: map[string]string{"value": userData, "disableTemplating": encoded("true")},
+		Labels:      map[string]string{"hypershift.openshift.io/managed-by-karpenter": "true", "hypershift.openshift.io/ami": "ami-stock"},
+		Annotations: map[string]string{"hypershift.openshift.io/nodePool": pool},
+		Immutable:   new(false),
+		StringData:  map[string]string{"value": userData, "disableTemplating": encoded("true")},
 	}, asHyperShift)
 	return userData
 }

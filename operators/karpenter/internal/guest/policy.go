@@ -19,15 +19,13 @@ const (
 // Policy leaves EC2NodeClasses to the operator, but for the metadata and status that Karpenter writes.
 // It spells out the defaults, so that it can be compared with what a cluster holds.
 func Policy() *admissionv1.ValidatingAdmissionPolicy {
-	return &admissionv1.ValidatingAdmissionPolicy{ObjectMeta: metav1.ObjectMeta{Name: PolicyName}, Spec: admissionv1.ValidatingAdmissionPolicySpec{
+	return &admissionv1.ValidatingAdmissionPolicy{Name: PolicyName, Spec: admissionv1.ValidatingAdmissionPolicySpec{
 		FailurePolicy: new(admissionv1.Fail),
-		MatchConstraints: matching(admissionv1.NamedRuleWithOperations{RuleWithOperations: admissionv1.RuleWithOperations{
+		MatchConstraints: matching(admissionv1.NamedRuleWithOperations{
 			Operations: []admissionv1.OperationType{admissionv1.Create, admissionv1.Update, admissionv1.Delete},
-			Rule: admissionv1.Rule{
-				APIGroups: []string{hosted.AWSAPI.Group}, APIVersions: []string{hosted.AWSAPI.Version},
-				Resources: []string{"ec2nodeclasses"}, Scope: new(admissionv1.AllScopes),
-			},
-		}}),
+			APIGroups:  []string{hosted.AWSAPI.Group}, APIVersions: []string{hosted.AWSAPI.Version},
+			Resources: []string{"ec2nodeclasses"}, Scope: new(admissionv1.AllScopes),
+		}),
 		MatchConditions: []admissionv1.MatchCondition{{Name: "not-the-operator", Expression: "request.userInfo.username != '" + User + "'"}},
 		Validations: []admissionv1.Validation{{
 			Expression: "request.operation == 'UPDATE' && object.spec == oldObject.spec",
@@ -39,8 +37,8 @@ func Policy() *admissionv1.ValidatingAdmissionPolicy {
 // Binding puts Policy in force.
 func Binding() *admissionv1.ValidatingAdmissionPolicyBinding {
 	return &admissionv1.ValidatingAdmissionPolicyBinding{
-		ObjectMeta: metav1.ObjectMeta{Name: BindingName},
-		Spec:       admissionv1.ValidatingAdmissionPolicyBindingSpec{PolicyName: PolicyName, ValidationActions: []admissionv1.ValidationAction{admissionv1.Deny}},
+		Name: BindingName,
+		Spec: admissionv1.ValidatingAdmissionPolicyBindingSpec{PolicyName: PolicyName, ValidationActions: []admissionv1.ValidationAction{admissionv1.Deny}},
 	}
 }
 

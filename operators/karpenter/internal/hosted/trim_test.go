@@ -6,7 +6,6 @@ import (
 
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/nodeworks-operators/nodeworks/operators/karpenter/internal/hosted"
 )
@@ -15,7 +14,7 @@ func TestTrimKeepsNoCredentialThatIsNotNeeded(t *testing.T) {
 	const kubeconfig = "{current-context: c, contexts: [{name: c, context: {cluster: c}}], clusters: [{name: c, cluster: {server: s}}], users: [{name: u, user: {token: hunter2}}]}"
 	g := NewWithT(t)
 	for name, matters := range map[string]bool{"root-ca": false, "ignition-server-ca-cert": true, "admin-kubeconfig": true} {
-		secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: name}, Data: map[string][]byte{"tls.crt": []byte("certificate"), "tls.key": []byte("hunter2")}}
+		secret := &corev1.Secret{Name: name, Data: map[string][]byte{"tls.crt": []byte("certificate"), "tls.key": []byte("hunter2")}}
 		if name == "admin-kubeconfig" {
 			secret.Data["kubeconfig"] = []byte(kubeconfig)
 		}

@@ -86,8 +86,8 @@ func (p apiProxy) machineConfig() (*unstructured.Unstructured, error) {
 
 func file(path string, content []byte) types.File {
 	return types.File{
-		Node:          types.Node{Path: path, Overwrite: new(true)},
-		FileEmbedded1: types.FileEmbedded1{Mode: new(0o644), Contents: types.Resource{Source: dataURL(content)}},
+		Path: path, Overwrite: new(true),
+		Mode: new(0o644), Contents: types.Resource{Source: dataURL(content)},
 	}
 }
 
@@ -116,14 +116,15 @@ func (p apiProxy) pod() *corev1.Pod {
 		container.Ports = []corev1.ContainerPort{{Name: "apiserver", Protocol: corev1.ProtocolTCP, ContainerPort: port, HostPort: port}}
 		container.VolumeMounts = []corev1.VolumeMount{{Name: "config", MountPath: mounted}}
 		// haproxy looks the API server up only as it starts, so a restart is what follows a new address.
-		container.LivenessProbe = &corev1.Probe{InitialDelaySeconds: 120, PeriodSeconds: 120, ProbeHandler: corev1.ProbeHandler{
+		container.LivenessProbe = &corev1.Probe{
+			InitialDelaySeconds: 120, PeriodSeconds: 120,
 			HTTPGet: &corev1.HTTPGetAction{Scheme: corev1.URISchemeHTTPS, Host: p.listen.Addr().String(), Port: intstr.FromInt32(port), Path: "/version"},
-		}}
-		volumes = []corev1.Volume{{Name: "config", VolumeSource: corev1.VolumeSource{HostPath: &corev1.HostPathVolumeSource{Path: proxyConfigDir}}}}
+		}
+		volumes = []corev1.Volume{{Name: "config", HostPath: &corev1.HostPathVolumeSource{Path: proxyConfigDir}}}
 	}
 	return &corev1.Pod{
-		TypeMeta:   metav1.TypeMeta{APIVersion: "v1", Kind: "Pod"},
-		ObjectMeta: metav1.ObjectMeta{Namespace: metav1.NamespaceSystem, Name: proxyPodName, Labels: map[string]string{"k8s-app": proxyPodName}},
-		Spec:       corev1.PodSpec{HostNetwork: true, PriorityClassName: "system-node-critical", Containers: []corev1.Container{container}, Volumes: volumes},
+		APIVersion: "v1", Kind: "Pod",
+		Namespace: metav1.NamespaceSystem, Name: proxyPodName, Labels: map[string]string{"k8s-app": proxyPodName},
+		Spec: corev1.PodSpec{HostNetwork: true, PriorityClassName: "system-node-critical", Containers: []corev1.Container{container}, Volumes: volumes},
 	}
 }

@@ -5,7 +5,6 @@ import (
 
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/yaml"
 
 	v1 "github.com/nodeworks-operators/nodeworks/operators/karpenter/api/v1"
@@ -22,7 +21,7 @@ const (
 func newSource(g Gomega, version, planePatch, kubelet string) ignition.Source {
 	inputs, err := sim.NewInputs(planePatch)
 	g.Expect(err).NotTo(HaveOccurred())
-	class := &v1.OpenshiftEC2NodeClass{ObjectMeta: metav1.ObjectMeta{Name: "tuned"}}
+	class := &v1.OpenshiftEC2NodeClass{Name: "tuned"}
 	g.Expect(yaml.Unmarshal([]byte("{"+kubelet+"}"), &class.Spec.Kubelet)).To(Succeed())
 	return ignition.Source{Inputs: inputs, Class: class, Release: sim.Catalog(version)[sim.ReleaseImage(version)]}
 }
@@ -93,8 +92,8 @@ func TestOnlyTheClassesOwnTuningIsGatheredAndCoreConfigsAreAwaited(t *testing.T)
 	source := newSource(g, sim.Version, "", "")
 	for _, pool := range []string{"tuned-karpenter", "tuned"} {
 		source.ConfigMaps[pool] = &corev1.ConfigMap{
-			ObjectMeta: metav1.ObjectMeta{Name: pool, Labels: map[string]string{hosted.TuningConfigLabel: "true", "hypershift.openshift.io/nodePool": pool}},
-			Data:       map[string]string{"config": sim.MachineConfig(pool, "1") + "---\n" + sim.MachineConfig(pool+"-2", "2")},
+			Name: pool, Labels: map[string]string{hosted.TuningConfigLabel: "true", "hypershift.openshift.io/nodePool": pool},
+			Data: map[string]string{"config": sim.MachineConfig(pool, "1") + "---\n" + sim.MachineConfig(pool+"-2", "2")},
 		}
 	}
 	g.Expect(boot(g, source).File("/etc/tuned-karpenter-2")).To(BeEquivalentTo("2"))

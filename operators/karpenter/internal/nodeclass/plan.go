@@ -224,8 +224,8 @@ func (p *Plan) RotatedOnly() *awsv1.EC2NodeClass {
 
 func (p *Plan) withSpec(spec awsv1.EC2NodeClassSpec) *awsv1.EC2NodeClass {
 	return &awsv1.EC2NodeClass{
-		ObjectMeta: metav1.ObjectMeta{Name: p.Class.Name, OwnerReferences: []metav1.OwnerReference{*metav1.NewControllerRef(p.Class, v1.GroupVersionKind)}},
-		Spec:       withBoot(spec, p.Published),
+		Name: p.Class.Name, OwnerReferences: []metav1.OwnerReference{*metav1.NewControllerRef(p.Class, v1.GroupVersionKind)},
+		Spec: withBoot(spec, p.Published),
 	}
 }
 

@@ -28,7 +28,7 @@ func newRequest(g Gomega, planePatch string) nodeclass.Request {
 	inputs, err := sim.NewInputs(planePatch)
 	g.Expect(err).NotTo(HaveOccurred())
 	return nodeclass.Request{
-		Inputs: inputs, Class: &v1.OpenshiftEC2NodeClass{ObjectMeta: metav1.ObjectMeta{Name: "tuned"}},
+		Inputs: inputs, Class: &v1.OpenshiftEC2NodeClass{Name: "tuned"},
 		Releases: sim.Catalog(versions...), IgnitionEndpoint: "ignition.example.com", Now: time.Unix(1e9, 0),
 	}
 }
@@ -168,7 +168,7 @@ func TestAHostedClustersUserCannotChooseTheReleaseOrAnothersSecret(t *testing.T)
 	w := &world{Gomega: NewWithT(t)}
 	w.Request = newRequest(w, "")
 	// A HyperShift NodePool can be named tuned-karpenter too.
-	others := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: "token-tuned-karpenter-1a2b3c4d"}, Data: map[string][]byte{"token": []byte("theirs")}}
+	others := &corev1.Secret{Name: "token-tuned-karpenter-1a2b3c4d", Data: map[string][]byte{"token": []byte("theirs")}}
 	w.Secrets[others.Name] = others.DeepCopy()
 	w.Class.Annotations = map[string]string{nodeclass.HashAnnotation: "1a2b3c4d"}
 	w.Class.Spec.Version, w.Class.Status = sim.Version, v1.OpenshiftEC2NodeClassStatus{Version: sim.Version, ReleaseImage: "mirror.example/theirs"}

@@ -10,7 +10,6 @@ import (
 
 	awsv1 "github.com/aws/karpenter-provider-aws/pkg/apis/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	v1 "github.com/nodeworks-operators/nodeworks/operators/karpenter/api/v1"
 	"github.com/nodeworks-operators/nodeworks/operators/karpenter/internal/hosted"
@@ -27,7 +26,7 @@ var defaultVolumes = []v1.BlockDeviceMapping{{
 // Default returns the class that every cluster has.
 func Default(plane *hosted.Plane) *v1.OpenshiftEC2NodeClass {
 	infraID := plane.Spec.InfraID
-	return &v1.OpenshiftEC2NodeClass{ObjectMeta: metav1.ObjectMeta{Name: DefaultName}, Spec: v1.OpenshiftEC2NodeClassSpec{
+	return &v1.OpenshiftEC2NodeClass{Name: DefaultName, Spec: v1.OpenshiftEC2NodeClassSpec{
 		SubnetSelectorTerms:        []v1.SubnetSelectorTerm{{Tags: v1.SelectorTags{"kubernetes.io/role/internal-elb": "1", "kubernetes.io/cluster/" + infraID: "*"}}},
 		SecurityGroupSelectorTerms: []v1.SecurityGroupSelectorTerm{{Tags: v1.SelectorTags{"karpenter.sh/discovery": infraID}}},
 	}}

@@ -53,7 +53,7 @@ func numbered(i int) sim.Instance {
 }
 
 func claimOf(instance sim.Instance) karpv1.NodeClaim {
-	return karpv1.NodeClaim{ObjectMeta: metav1.ObjectMeta{Name: instance.ID}, Status: karpv1.NodeClaimStatus{ProviderID: instance.ProviderID()}}
+	return karpv1.NodeClaim{Name: instance.ID, Status: karpv1.NodeClaimStatus{ProviderID: instance.ProviderID()}}
 }
 
 func (w *world) apply(name string, application sim.Application) {

@@ -25,6 +25,6 @@ func GuestConfig(kubeconfig []byte) (*rest.Config, error) {
 	}
 	return &rest.Config{
 		Host: cluster.Server, BearerToken: user.Token, QPS: -1,
-		TLSClientConfig: rest.TLSClientConfig{CAData: cluster.CertificateAuthorityData, CertData: user.ClientCertificateData, KeyData: user.ClientKeyData},
+		CAData: cluster.CertificateAuthorityData, CertData: user.ClientCertificateData, KeyData: user.ClientKeyData,
 	}, nil
 }

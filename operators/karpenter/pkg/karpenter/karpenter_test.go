@@ -6,7 +6,6 @@ import (
 
 	. "github.com/onsi/gomega"
 	hyperv1 "github.com/openshift/hypershift/api/hypershift/v1beta1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	v1 "github.com/nodeworks-operators/nodeworks/operators/karpenter/api/v1"
 	"github.com/nodeworks-operators/nodeworks/operators/karpenter/pkg/karpenter"
@@ -17,7 +16,7 @@ func TestNamesAreHyperShifts(t *testing.T) {
 	g.Expect(karpenter.ArchToAMILabelKey("amd64")).To(Equal("hypershift.openshift.io/ami"))
 	g.Expect(karpenter.ArchToAMILabelKey("arm64")).To(Equal("hypershift.openshift.io/ami-arm64"))
 	g.Expect(karpenter.KarpenterNodeClassKubeletConfigName("gpu")).To(Equal("karpenter-kubelet-gpu"))
-	g.Expect(karpenter.KarpenterNodePoolName(&v1.OpenshiftEC2NodeClass{ObjectMeta: metav1.ObjectMeta{Name: "gpu"}})).To(Equal("gpu-karpenter"))
+	g.Expect(karpenter.KarpenterNodePoolName(&v1.OpenshiftEC2NodeClass{Name: "gpu"})).To(Equal("gpu-karpenter"))
 	g.Expect(karpenter.SupportedArchitectures(hyperv1.AWSPlatform)).To(Equal([]string{"amd64", "arm64"}))
 	g.Expect(karpenter.SupportedArchitectures(hyperv1.AzurePlatform)).Error().To(MatchError("unsupported platform: Azure"))
 }

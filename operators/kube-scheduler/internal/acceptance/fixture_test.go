@@ -9,7 +9,6 @@ import (
 	hyperv1 "github.com/openshift/hypershift/api/hypershift/v1beta1"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -39,7 +38,7 @@ func setup(t *testing.T, policy hyperv1.AvailabilityPolicy, asked spec) *fixture
 	namespace := management.NewNamespace(t)
 	f := &fixture{
 		WithT: NewWithT(t), t: t, plane: sim.NewControlPlane(namespace),
-		tuned: &v1alpha1.HostedScheduler{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: "tuned"}, Spec: asked},
+		tuned: &v1alpha1.HostedScheduler{Namespace: namespace, Name: "tuned", Spec: asked},
 	}
 	f.plane.Spec.ControllerAvailabilityPolicy = policy
 	t.Cleanup(f.tearDown)

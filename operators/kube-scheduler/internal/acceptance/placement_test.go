@@ -8,7 +8,6 @@ import (
 	. "github.com/onsi/gomega"
 	hyperv1 "github.com/openshift/hypershift/api/hypershift/v1beta1"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/nodeworks-operators/nodeworks/operators/kube-scheduler/api/v1alpha1"
 	"github.com/nodeworks-operators/nodeworks/operators/kube-scheduler/pkg/scheduler"
@@ -79,7 +78,7 @@ func TestAReleaseWithoutACertificateForTheScheduler(t *testing.T) {
 	f := setup(t, hyperv1.SingleReplica, spec{})
 	f.awaitReason(v1alpha1.ReasonAsExpected)
 	old := f.pods(secondary)
-	f.Expect(management.Client.Delete(t.Context(), &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: f.plane.Namespace, Name: scheduler.ServingSecretName}})).To(Succeed())
+	f.Expect(management.Client.Delete(t.Context(), &corev1.Secret{Namespace: f.plane.Namespace, Name: scheduler.ServingSecretName})).To(Succeed())
 	f.awaitReplacement(old)
 	f.Expect(f.place(secondary, guestNodes)).To(beSpread)
 }
@@ -88,7 +87,7 @@ func TestPodsThatCannotStartLeaveTheOldOnesScheduling(t *testing.T) {
 	f := setup(t, hyperv1.SingleReplica, spec{})
 	f.awaitReason(v1alpha1.ReasonAsExpected)
 	working := f.pods(secondary)[0]
-	f.patch(&corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: f.plane.Namespace, Name: scheduler.KubeconfigSecretName}}, `{"stringData": {"kubeconfig": "garbled"}}`)
+	f.patch(&corev1.Secret{Namespace: f.plane.Namespace, Name: scheduler.KubeconfigSecretName}, `{"stringData": {"kubeconfig": "garbled"}}`)
 	f.Eventually(func(g Gomega) {
 		g.Expect(f.pods(secondary)).To(HaveLen(2))
 		g.Expect(f.pods(secondary)[1].Status().ContainerStatuses[0].RestartCount).To(BeNumerically(">", 1))

@@ -97,9 +97,9 @@ func TestFault11RemovingTheOperatorLeavesTheDefaultScheduler(t *testing.T) {
 	scheduling := f.pods(takeover)[0]
 
 	// The garbage collector has dealt with the HostedScheduler once an object that it owned is gone.
-	witness := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{
+	witness := &corev1.ConfigMap{
 		Namespace: f.plane.Namespace, Name: "witness", OwnerReferences: []metav1.OwnerReference{*metav1.NewControllerRef(f.tuned, v1alpha1.GroupVersionKind)},
-	}}
+	}
 	f.Expect(management.Client.Create(t.Context(), witness)).To(Succeed())
 	f.Expect(management.Kubectl(t.Context(), "delete", "deployment", "-n", sim.OperatorNamespace, sim.OperatorName, "--cascade=foreground")).Error().NotTo(HaveOccurred())
 	f.Expect(management.Kubectl(t.Context(), "delete", "-f", manifests+"/crds")).Error().NotTo(HaveOccurred())

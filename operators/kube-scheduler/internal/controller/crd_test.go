@@ -60,7 +60,7 @@ func TestRenderAndTheAPIServerAcceptTheSameSpecs(t *testing.T) {
 			Replicas:         new(number(t, 1, 5)),
 			Image:            mostly(t, []string{"", "mirror.example:5000/a_b/c-d@sha256:0f"}, "a b", strings.Repeat("a", 513)),
 		}
-		object := &v1alpha1.HostedScheduler{ObjectMeta: metav1.ObjectMeta{Namespace: metav1.NamespaceDefault, Name: "any"}, Spec: asked}
+		object := &v1alpha1.HostedScheduler{Namespace: metav1.NamespaceDefault, Name: "any", Spec: asked}
 		server, offline := cluster.Client.Create(t.Context(), object, client.DryRunAll), asked.Validate()
 		if apierrors.IsInvalid(server) != (offline != nil) {
 			t.Fatalf("the API server says %v, but Validate says %v", server, offline)

@@ -88,7 +88,7 @@ var itsNamespace = handler.EnqueueRequestsFromMapFunc(func(_ context.Context, ob
 })
 
 func requestFor(object client.Object) reconcile.Request {
-	return reconcile.Request{NamespacedName: client.ObjectKey{Namespace: object.GetNamespace()}}
+	return reconcile.Request{Namespace: object.GetNamespace()}
 }
 
 // watchByName covers our objects too, so that RBAC can name them all, and so that another's object

@@ -45,7 +45,7 @@ func service(meta metav1.ObjectMeta) *corev1.Service {
 
 func monitor(meta metav1.ObjectMeta, clusterID string) *monitoring.ServiceMonitor {
 	clientKey := func(key string) corev1.SecretKeySelector {
-		return corev1.SecretKeySelector{LocalObjectReference: corev1.LocalObjectReference{Name: "metrics-client"}, Key: key}
+		return corev1.SecretKeySelector{Name: "metrics-client", Key: key}
 	}
 	var relabel []monitoring.Relabel
 	if clusterID != "" {
@@ -56,7 +56,7 @@ func monitor(meta metav1.ObjectMeta, clusterID string) *monitoring.ServiceMonito
 		return monitoring.Endpoint{
 			Port: scheduler.PortName, Scheme: "https", Path: path, Relabelings: relabel, MetricRelabelings: relabel,
 			TLSConfig: monitoring.TLSConfig{
-				CA:        monitoring.Source{ConfigMap: &corev1.ConfigMapKeySelector{LocalObjectReference: corev1.LocalObjectReference{Name: "root-ca"}, Key: "ca.crt"}},
+				CA:        monitoring.Source{ConfigMap: &corev1.ConfigMapKeySelector{Name: "root-ca", Key: "ca.crt"}},
 				Cert:      monitoring.Source{Secret: new(clientKey(corev1.TLSCertKey))},
 				KeySecret: clientKey(corev1.TLSPrivateKeyKey),
 				// The certificate is the one made for HyperShift's Service.

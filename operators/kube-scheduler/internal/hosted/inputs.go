@@ -14,7 +14,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodeworks-operators/nodeworks/operators/kube-scheduler/api/v1alpha1"
@@ -80,7 +79,7 @@ func (in *Inputs) DigestSecrets() {
 func (in *Inputs) AssumeSecrets() {
 	in.secretsAssumed = true
 	in.DigestSecrets()
-	byName := func(name string) *corev1.Secret { return &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: name}} }
+	byName := func(name string) *corev1.Secret { return &corev1.Secret{Name: name} }
 	in.Kubeconfig = cmp.Or(in.Kubeconfig, byName(scheduler.KubeconfigSecretName))
 	if in.Stock != nil && slices.ContainsFunc(in.Stock.Spec.Template.Spec.Volumes, func(volume corev1.Volume) bool {
 		return volume.Secret != nil && volume.Secret.SecretName == scheduler.ServingSecretName

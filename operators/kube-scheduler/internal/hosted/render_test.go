@@ -9,7 +9,6 @@ import (
 	configv1 "github.com/openshift/api/config/v1"
 	hyperv1 "github.com/openshift/hypershift/api/hypershift/v1beta1"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	schedulerv1 "k8s.io/kube-scheduler/config/v1"
 
 	"github.com/nodeworks-operators/nodeworks/operators/kube-scheduler/api/v1alpha1"
@@ -20,7 +19,7 @@ import (
 
 type spec = v1alpha1.HostedSchedulerSpec
 
-var owner = &v1alpha1.HostedScheduler{ObjectMeta: metav1.ObjectMeta{Name: "tuned"}}
+var owner = &v1alpha1.HostedScheduler{Name: "tuned"}
 
 func inputs(g Gomega) *hosted.Inputs {
 	in := &hosted.Inputs{ControlPlane: sim.NewControlPlane("clusters-a")}
@@ -68,7 +67,7 @@ func ignores(field string) OmegaMatcher {
 func TestFault03GatesAreTheReleases(t *testing.T) {
 	g := NewWithT(t)
 	in := inputs(g)
-	in.ControlPlane.Spec.Configuration.FeatureGate = &configv1.FeatureGateSpec{FeatureGateSelection: configv1.FeatureGateSelection{FeatureSet: configv1.TechPreviewNoUpgrade}}
+	in.ControlPlane.Spec.Configuration.FeatureGate = &configv1.FeatureGateSpec{FeatureSet: configv1.TechPreviewNoUpgrade}
 	in.FeatureGates = &corev1.ConfigMap{Data: map[string]string{
 		"feature-gate.yaml": "status:\n  featureGates:\n  - enabled: [{name: Next}]\n    disabled: [{name: Last}]\n  - enabled: [{name: Older}]\n",
 	}}

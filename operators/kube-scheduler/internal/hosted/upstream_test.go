@@ -37,8 +37,8 @@ func takeoverOfUpstream(t *testing.T) (*hosted.Inputs, *hosted.Scheduler) {
 	in := &hosted.Inputs{
 		Stock: readUpstream[appsv1.Deployment](t, "kube-scheduler.deployment.yaml"),
 		ControlPlane: &hyperv1.HostedControlPlane{
-			ObjectMeta: metav1.ObjectMeta{Namespace: "hcp-namespace", Name: "hcp"},
-			Spec:       hyperv1.HostedControlPlaneSpec{ReleaseImage: "quay.io/openshift-release-dev/ocp-release:4.16.10-x86_64"},
+			Namespace: "hcp-namespace", Name: "hcp",
+			Spec: hyperv1.HostedControlPlaneSpec{ReleaseImage: "quay.io/openshift-release-dev/ocp-release:4.16.10-x86_64"},
 		},
 	}
 	in.AssumeSecrets()

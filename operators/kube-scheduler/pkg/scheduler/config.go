@@ -67,7 +67,7 @@ func defaultConfig(profile configv1.SchedulerProfile) Config {
 // ApplyTo sets a ConfigMap's owner and its key KubeSchedulerConfigKey. Other keys stay.
 func (c Config) ApplyTo(configMap *corev1.ConfigMap, owner OwnerRef) error {
 	file := configFile{
-		TypeMeta: metav1.TypeMeta{APIVersion: schedulerv1.SchemeGroupVersion.String(), Kind: "KubeSchedulerConfiguration"},
+		APIVersion: schedulerv1.SchemeGroupVersion.String(), Kind: "KubeSchedulerConfiguration",
 		// HyperShift's times, which a scheduler on the same Lease must share.
 		LeaderElection: leaderElection{
 			LeaderElect:       true,

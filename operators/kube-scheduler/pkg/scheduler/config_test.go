@@ -46,9 +46,9 @@ func TestReconcileConfigKeepsOtherKeysAndOwners(t *testing.T) {
 	g := NewWithT(t)
 	owner, other := paramsOf(g, plane(nil)).OwnerRef, metav1.OwnerReference{Kind: "Backup", Name: "b"}
 	configMap := &corev1.ConfigMap{
-		ObjectMeta: metav1.ObjectMeta{OwnerReferences: []metav1.OwnerReference{
+		OwnerReferences: []metav1.OwnerReference{
 			{Kind: "HostedControlPlane", Name: "a", UID: "earlier"}, {Kind: "Other", Name: "c", Controller: new(true)}, other,
-		}},
+		},
 		Data: map[string]string{"note": "mine"},
 	}
 	g.Expect(scheduler.ReconcileConfig(configMap, owner, "")).To(Succeed())

@@ -82,7 +82,7 @@ func ReconcileDeployment(deployment *appsv1.Deployment, in DeploymentInput) erro
 	spec.RevisionHistoryLimit = new(int32(2))
 	spec.Strategy = strategy(in.Config.Replicas)
 	spec.Template = corev1.PodTemplateSpec{
-		ObjectMeta: metav1.ObjectMeta{Labels: maps.Clone(spec.Selector.MatchLabels), Annotations: contentHashes(in)},
+		Labels: maps.Clone(spec.Selector.MatchLabels), Annotations: contentHashes(in),
 		Spec: corev1.PodSpec{
 			AutomountServiceAccountToken: new(false),
 			SecurityContext: &corev1.PodSecurityContext{

@@ -9,20 +9,19 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/nodeworks-operators/nodeworks/operators/kube-scheduler/pkg/scheduler"
 )
 
 func inputOf(g Gomega, plane *hyperv1.HostedControlPlane) scheduler.DeploymentInput {
 	params := paramsOf(g, plane)
-	config := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: "config"}}
+	config := &corev1.ConfigMap{Name: "config"}
 	g.Expect(params.Config().ApplyTo(config, params.OwnerRef)).To(Succeed())
 	return params.DeploymentInput(config)
 }
 
 func deploymentOf(g Gomega, plane *hyperv1.HostedControlPlane) *appsv1.Deployment {
-	deployment := &appsv1.Deployment{ObjectMeta: metav1.ObjectMeta{Name: "mine"}}
+	deployment := &appsv1.Deployment{Name: "mine"}
 	g.Expect(scheduler.ReconcileDeployment(deployment, inputOf(g, plane))).To(Succeed())
 	return deployment
 }

@@ -68,14 +68,12 @@ func NewKubeSchedulerParams(
 		AvailabilityProberImage: images.GetImage(AvailabilityProberImageKey),
 		DisableProfiling:        hcp.ProfilingDisabled(plane, ComponentName),
 		Platform:                plane.Spec.Platform.Type,
-		DeploymentConfig: DeploymentConfig{
-			Replicas: hcp.Replicas(plane),
-			Pod:      pod,
-			Resources: corev1.ResourceRequirements{Requests: corev1.ResourceList{
-				corev1.ResourceCPU:    resource.MustParse("25m"),
-				corev1.ResourceMemory: resource.MustParse("150Mi"),
-			}},
-		},
+		Replicas:                hcp.Replicas(plane),
+		Pod:                     pod,
+		Resources: corev1.ResourceRequirements{Requests: corev1.ResourceList{
+			corev1.ResourceCPU:    resource.MustParse("25m"),
+			corev1.ResourceMemory: resource.MustParse("150Mi"),
+		}},
 	}
 	// Every release serves /healthz.
 	params.SetProbes("/healthz", "/healthz")

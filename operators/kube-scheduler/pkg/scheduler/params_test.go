@@ -8,7 +8,6 @@ import (
 	. "github.com/onsi/gomega"
 	configv1 "github.com/openshift/api/config/v1"
 	hyperv1 "github.com/openshift/hypershift/api/hypershift/v1beta1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/nodeworks-operators/nodeworks/operators/kube-scheduler/pkg/scheduler"
 )
@@ -17,8 +16,8 @@ var images = scheduler.Images{"hyperkube": "hyperkube:1", "availability-prober":
 
 func plane(configuration *hyperv1.ClusterConfiguration) *hyperv1.HostedControlPlane {
 	return &hyperv1.HostedControlPlane{
-		ObjectMeta: metav1.ObjectMeta{Namespace: "clusters-a", Name: "a", UID: "uid-a"},
-		Spec:       hyperv1.HostedControlPlaneSpec{Configuration: configuration},
+		Namespace: "clusters-a", Name: "a", UID: "uid-a",
+		Spec: hyperv1.HostedControlPlaneSpec{Configuration: configuration},
 	}
 }
 

@@ -24,7 +24,7 @@ func withTLS(profile *configv1.TLSSecurityProfile) *hyperv1.HostedControlPlane {
 
 func custom(minimum configv1.TLSProtocolVersion, ciphers ...string) *configv1.TLSSecurityProfile {
 	return &configv1.TLSSecurityProfile{Type: configv1.TLSProfileCustomType, Custom: &configv1.CustomTLSProfile{
-		TLSProfileSpec: configv1.TLSProfileSpec{MinTLSVersion: minimum, Ciphers: ciphers},
+		MinTLSVersion: minimum, Ciphers: ciphers,
 	}}
 }
 

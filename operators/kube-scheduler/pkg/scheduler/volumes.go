@@ -38,7 +38,7 @@ func addVolumes(pod *corev1.PodSpec, in DeploymentInput) {
 		return corev1.VolumeSource{Secret: &corev1.SecretVolumeSource{SecretName: name, DefaultMode: new(int32(0o640))}}
 	}
 	mount("scheduler-config", configDir, corev1.VolumeSource{ConfigMap: &corev1.ConfigMapVolumeSource{
-		LocalObjectReference: corev1.LocalObjectReference{Name: in.SchedulerConfig.Name}, DefaultMode: new(int32(0o644)),
+		Name: in.SchedulerConfig.Name, DefaultMode: new(int32(0o644)),
 	}})
 	if in.ServingCert != nil {
 		mount("serving-cert", servingCertDir, secret(in.ServingCert.Name))

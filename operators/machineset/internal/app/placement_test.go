@@ -6,7 +6,6 @@ import (
 
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/nodeworks-operators/nodeworks/operators/machineset/pkg/machineset"
 	"github.com/nodeworks-operators/nodeworks/operators/machineset/sim"
@@ -60,7 +59,7 @@ func TestOnPlainKubernetes(t *testing.T) {
 	s.Expect(s.leaseIn(sim.OperatorNamespace)()).To(heldByUsFor(137))
 
 	// A stock controller installed now would elect through another Lease.
-	s.Expect(s.Client.Create(s.ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: machineset.StockNamespace}})).To(Succeed())
+	s.Expect(s.Client.Create(s.ctx, &corev1.Namespace{Name: machineset.StockNamespace})).To(Succeed())
 	s.Eventually(ours.Done()).Should(BeClosed())
 	s.Expect(ours.Log()).To(ContainSubstring("namespace openshift-machine-api has appeared"))
 }

@@ -48,16 +48,14 @@ func trim(object any) (any, error) {
 
 func trimMachine(machine *machinev1.Machine) *machinev1.Machine {
 	trimmed := &machinev1.Machine{
-		ObjectMeta: metav1.ObjectMeta{
-			Namespace:         machine.Namespace,
-			Name:              machine.Name,
-			UID:               machine.UID,
-			ResourceVersion:   machine.ResourceVersion,
-			CreationTimestamp: machine.CreationTimestamp,
-			DeletionTimestamp: machine.DeletionTimestamp,
-			Labels:            machine.Labels,
-			OwnerReferences:   machine.OwnerReferences,
-		},
+		Namespace:         machine.Namespace,
+		Name:              machine.Name,
+		UID:               machine.UID,
+		ResourceVersion:   machine.ResourceVersion,
+		CreationTimestamp: machine.CreationTimestamp,
+		DeletionTimestamp: machine.DeletionTimestamp,
+		Labels:            machine.Labels,
+		OwnerReferences:   machine.OwnerReferences,
 		Status: machinev1.MachineStatus{
 			NodeRef:      machine.Status.NodeRef,
 			ErrorReason:  machine.Status.ErrorReason,
@@ -74,7 +72,7 @@ func trimMachine(machine *machinev1.Machine) *machinev1.Machine {
 }
 
 func trimNode(whole *corev1.Node) *corev1.Node {
-	trimmed := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: whole.Name, ResourceVersion: whole.ResourceVersion}}
+	trimmed := &corev1.Node{Name: whole.Name, ResourceVersion: whole.ResourceVersion}
 	if ready := node.GetReadyCondition(&whole.Status); ready != nil {
 		trimmed.Status.Conditions = []corev1.NodeCondition{
 			{Type: corev1.NodeReady, Status: ready.Status, LastTransitionTime: ready.LastTransitionTime},

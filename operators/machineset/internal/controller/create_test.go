@@ -118,10 +118,10 @@ func (w *world) stripSetLabel(set *machinev1.MachineSet) (stop func()) {
 		ReinvocationPolicy: admissionv1.NeverReinvocationPolicy,
 		MatchConstraints: &admissionv1.MatchResources{
 			NamespaceSelector: &metav1.LabelSelector{MatchLabels: map[string]string{"kubernetes.io/metadata.name": w.namespace}},
-			ResourceRules: []admissionv1.NamedRuleWithOperations{{RuleWithOperations: admissionv1.RuleWithOperations{
+			ResourceRules: []admissionv1.NamedRuleWithOperations{{
 				Operations: []admissionv1.OperationType{admissionv1.Create},
-				Rule:       admissionv1.Rule{APIGroups: []string{machinev1.GroupName}, APIVersions: []string{"*"}, Resources: []string{"machines"}},
-			}}},
+				APIGroups:  []string{machinev1.GroupName}, APIVersions: []string{"*"}, Resources: []string{"machines"},
+			}},
 		},
 		Mutations: []admissionv1.Mutation{{PatchType: admissionv1.PatchTypeJSONPatch, JSONPatch: &admissionv1.JSONPatch{
 			Expression: `[JSONPatch{op: "remove", path: "/metadata/labels/" + jsonpatch.escapeKey("` + sim.SetLabel + `")}]`,

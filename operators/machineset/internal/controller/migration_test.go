@@ -37,7 +37,7 @@ func startTechPreview(t *testing.T) *testenv.Cluster {
 		"machinesets": `[` + addField + `/status/properties/labelSelector"},` +
 			addField + `/spec/properties/template/properties/spec/properties/future"}]`,
 	} {
-		crd := &apiextensionsv1.CustomResourceDefinition{ObjectMeta: metav1.ObjectMeta{Name: name + ".machine.openshift.io"}}
+		crd := &apiextensionsv1.CustomResourceDefinition{Name: name + ".machine.openshift.io"}
 		g.Expect(cluster.Client.Patch(t.Context(), crd, client.RawPatch(types.JSONPatchType, []byte(patch)))).To(Succeed())
 	}
 	g.Expect(cluster.Install(t.Context(), sim.Manifests)).To(Succeed())

@@ -56,7 +56,7 @@ func controllingSet(machine metav1.Object) []reconcile.Request {
 	if controller == nil || controller.Kind != setKind.Kind || !strings.HasPrefix(controller.APIVersion, setKind.Group+"/") {
 		return nil
 	}
-	return []reconcile.Request{{NamespacedName: client.ObjectKey{Namespace: machine.GetNamespace(), Name: controller.Name}}}
+	return []reconcile.Request{{Namespace: machine.GetNamespace(), Name: controller.Name}}
 }
 
 // SetsSelectingOrphan returns a request for each set whose selector matches the Machine,

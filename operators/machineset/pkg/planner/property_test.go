@@ -69,14 +69,14 @@ func (f *fleet) drawMachine(t *rapid.T, name string) *machinev1.Machine {
 	instant := func(label string) time.Time {
 		return epoch.Add(time.Duration(rapid.IntRange(-5, 5).Draw(t, label)) * time.Second)
 	}
-	machine := &machinev1.Machine{ObjectMeta: metav1.ObjectMeta{
+	machine := &machinev1.Machine{
 		Name: name, Labels: f.set.Spec.Template.Labels, CreationTimestamp: metav1.NewTime(instant("created")),
 		OwnerReferences: []metav1.OwnerReference{{UID: f.set.UID, Controller: new(true)}},
 		Annotations: map[string]string{
 			rapid.SampledFrom([]string{"other", planner.DeleteAnnotation, planner.OldDeleteAnnotation}).Draw(t, "annotation"): rapid.
 				SampledFrom([]string{"", "", "false"}).Draw(t, "value"),
 		},
-	}}
+	}
 	if rapid.IntRange(0, 4).Draw(t, "errored") == 0 {
 		machine.Status.ErrorMessage = new("")
 	}

@@ -37,8 +37,8 @@ func TestNodeIsAvoidedWhileItsExporterIsSilent(t *testing.T) {
 	r.awaitRunning(r.create(unpinned))
 
 	lease := &coordinationv1.Lease{
-		ObjectMeta: metav1.ObjectMeta{Namespace: r.name, Name: k.Name(), Labels: map[string]string{topology.LeaseLabel: "true"}},
-		Spec:       coordinationv1.LeaseSpec{RenewTime: new(metav1.NowMicro()), LeaseDurationSeconds: new(int32(time.Hour.Seconds()))},
+		Namespace: r.name, Name: k.Name(), Labels: map[string]string{topology.LeaseLabel: "true"},
+		Spec: coordinationv1.LeaseSpec{RenewTime: new(metav1.NowMicro()), LeaseDurationSeconds: new(int32(time.Hour.Seconds()))},
 	}
 	r.Expect(cluster.Client.Create(t.Context(), lease)).To(Succeed())
 	r.awaitRunning(pod)

@@ -12,7 +12,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	schedulingv1 "k8s.io/api/scheduling/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	"k8s.io/client-go/rest"
@@ -59,8 +58,8 @@ func TestMain(m *testing.M) {
 			return err
 		}
 		for _, object := range append([]client.Object{
-			&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: schedulerNamespace}},
-			&schedulingv1.PriorityClass{ObjectMeta: metav1.ObjectMeta{Name: urgent}, Value: 1000},
+			&corev1.Namespace{Name: schedulerNamespace},
+			&schedulingv1.PriorityClass{Name: urgent, Value: 1000},
 		}, objects.Supporting...) {
 			if err := cluster.Client.Create(ctx, object); err != nil {
 				return err

@@ -80,7 +80,7 @@ func TestMetricsAreForThoseWhomRBACAllows(t *testing.T) {
 	r.start("--metrics-mode=httptls", "--metrics-auth", "--metrics-ip="+host, "--metrics-port="+port, "--metrics-certs-dir="+t.TempDir())
 
 	name := metav1.ObjectMeta{Name: r.name}
-	r.must(cluster.Client.Create(t.Context(), &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: r.name, Name: "scraper"}}))
+	r.must(cluster.Client.Create(t.Context(), &corev1.ServiceAccount{Namespace: r.name, Name: "scraper"}))
 	r.must(cluster.Client.Create(t.Context(), &rbacv1.ClusterRole{
 		ObjectMeta: name, Rules: []rbacv1.PolicyRule{{NonResourceURLs: []string{"/metrics"}, Verbs: []string{"get"}}},
 	}))

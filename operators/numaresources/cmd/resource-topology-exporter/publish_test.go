@@ -11,7 +11,6 @@ import (
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/nodeworks-operators/nodeworks/operators/numaresources/pkg/topology"
 	"github.com/nodeworks-operators/nodeworks/operators/numaresources/sim/kubelet"
@@ -94,8 +93,8 @@ func TestFault14TheNodeOwnsItsTopologyAndLease(t *testing.T) {
 func TestAnotherExportersTopologyIsTakenOverAndALostOneRestored(t *testing.T) {
 	r := newRig(t)
 	earlier := &nrtv1alpha2.NodeResourceTopology{
-		ObjectMeta: metav1.ObjectMeta{Name: r.name, Labels: map[string]string{"team": "radio"}},
-		Zones:      nrtv1alpha2.ZoneList{{Name: "node-7", Type: "Node"}},
+		Name: r.name, Labels: map[string]string{"team": "radio"},
+		Zones: nrtv1alpha2.ZoneList{{Name: "node-7", Type: "Node"}},
 	}
 	r.must(cluster.Client.Create(t.Context(), earlier))
 	r.start()

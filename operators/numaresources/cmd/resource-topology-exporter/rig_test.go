@@ -13,7 +13,6 @@ import (
 	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	"k8s.io/client-go/rest"
@@ -50,7 +49,7 @@ func TestMain(m *testing.M) {
 	testenv.Main(m, options, func(started *testenv.Cluster) error {
 		ctx := context.Background()
 		cluster = started
-		namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: exporterNamespace}}
+		namespace := &corev1.Namespace{Name: exporterNamespace}
 		for _, object := range append([]client.Object{namespace}, manifests.AccessObjects()...) {
 			if err := cluster.Client.Create(ctx, object); err != nil {
 				return err
@@ -96,8 +95,8 @@ func newRig(t *testing.T, edits ...func(*kubelet.Config)) *rig {
 		r.Expect(r.proxy.Requests(faultproxy.Forbidden)).To(BeEmpty())
 	})
 	r.must(cluster.Client.Create(t.Context(), &corev1.Pod{
-		ObjectMeta: metav1.ObjectMeta{Namespace: exporterNamespace, Name: r.name},
-		Spec:       corev1.PodSpec{Containers: []corev1.Container{{Name: rte.ContainerName, Image: "localhost/exporter"}}},
+		Namespace: exporterNamespace, Name: r.name,
+		Spec: corev1.PodSpec{Containers: []corev1.Container{{Name: rte.ContainerName, Image: "localhost/exporter"}}},
 	}))
 	return r
 }

@@ -59,7 +59,7 @@ type Options struct {
 // DefaultOptions has the stock exporter's defaults, but for the rate of scans.
 func DefaultOptions() Options {
 	return Options{
-		Options:            scan.Options{FingerprintMethod: podfingerprint.MethodWithExclusiveResources},
+		FingerprintMethod:  podfingerprint.MethodWithExclusiveResources,
 		Sysfs:              "/sys",
 		PodResourcesSocket: "unix:///podresources/kubelet.sock",
 		ConfigFile:         path.Join(exporterconfig.Dir, exporterconfig.FileName),

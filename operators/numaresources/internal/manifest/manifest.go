@@ -36,7 +36,7 @@ func Confined() *corev1.SecurityContext {
 // Probe returns an HTTP probe of a named port.
 func Probe(scheme corev1.URIScheme, port, path string) *corev1.Probe {
 	return &corev1.Probe{
-		ProbeHandler:   corev1.ProbeHandler{HTTPGet: &corev1.HTTPGetAction{Scheme: scheme, Port: intstr.FromString(port), Path: path}},
+		HTTPGet:        &corev1.HTTPGetAction{Scheme: scheme, Port: intstr.FromString(port), Path: path},
 		TimeoutSeconds: 5,
 	}
 }
@@ -66,9 +66,9 @@ func RoleBinding(role metav1.ObjectMeta, account *corev1.ServiceAccount) *rbacv1
 // ClusterRoleBinding binds the ClusterRole of the same name as the binding.
 func ClusterRoleBinding(name string, account *corev1.ServiceAccount) *rbacv1.ClusterRoleBinding {
 	return &rbacv1.ClusterRoleBinding{
-		ObjectMeta: metav1.ObjectMeta{Name: name},
-		RoleRef:    rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: "ClusterRole", Name: name},
-		Subjects:   subjects(account),
+		Name:     name,
+		RoleRef:  rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: "ClusterRole", Name: name},
+		Subjects: subjects(account),
 	}
 }
 
@@ -91,8 +91,8 @@ type Fence struct {
 func (f Fence) Policies() []*networkingv1.NetworkPolicy {
 	policy := func(name string, types ...networkingv1.PolicyType) *networkingv1.NetworkPolicy {
 		return &networkingv1.NetworkPolicy{
-			ObjectMeta: metav1.ObjectMeta{Namespace: f.Namespace, Name: name},
-			Spec:       networkingv1.NetworkPolicySpec{PodSelector: metav1.LabelSelector{MatchLabels: f.Pods}, PolicyTypes: types},
+			Namespace: f.Namespace, Name: name,
+			Spec: networkingv1.NetworkPolicySpec{PodSelector: metav1.LabelSelector{MatchLabels: f.Pods}, PolicyTypes: types},
 		}
 	}
 	deny := policy(f.Component+"-default-deny-all", networkingv1.PolicyTypeIngress, networkingv1.PolicyTypeEgress)

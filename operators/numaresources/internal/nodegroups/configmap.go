@@ -51,8 +51,8 @@ func (in *inputs) configMapFor(instance *numav1.NUMAResourcesOperator, pool *poo
 		return nil, fmt.Errorf("encoding the exporter's config: %w", err)
 	}
 	configMap := &corev1.ConfigMap{
-		ObjectMeta: metav1.ObjectMeta{Namespace: in.namespace, Name: pool.daemonSet.Name, Labels: map[string]string{rte.InstanceLabel: instance.Name}},
-		Data:       map[string]string{exporterconfig.FileName: string(config)},
+		Namespace: in.namespace, Name: pool.daemonSet.Name, Labels: map[string]string{rte.InstanceLabel: instance.Name},
+		Data: map[string]string{exporterconfig.FileName: string(config)},
 	}
 	if len(validation.IsValidLabelValue(pool.Name)) == 0 {
 		configMap.Labels[topology.PoolLabel] = pool.Name

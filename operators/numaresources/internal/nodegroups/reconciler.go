@@ -10,7 +10,6 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
@@ -182,7 +181,7 @@ func (p *pass) observe(pool *poolPlan, daemonSet *appsv1.DaemonSet) {
 func (r *Reconciler) prune(ctx context.Context, p *pass) error {
 	var keep []client.Object
 	for _, pool := range p.plan.pools {
-		keep = append(keep, pool.daemonSet, &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: p.plan.namespace, Name: pool.daemonSet.Name}})
+		keep = append(keep, pool.daemonSet, &corev1.ConfigMap{Namespace: p.plan.namespace, Name: pool.daemonSet.Name})
 	}
 	options := operand.Options(p.instance, fromKubeletConfig)
 	configMaps, labelled := []client.Object{&corev1.ConfigMap{}}, map[string]string{rte.InstanceLabel: p.instance.Name}

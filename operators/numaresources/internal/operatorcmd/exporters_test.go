@@ -133,8 +133,8 @@ func TestBadInputChangesNothingThatRuns(t *testing.T) {
 	for spec, want := range map[string]OmegaMatcher{
 		"{nodeGroups: [{poolName: b}, {}]}":                                 degraded("ValidationErrorUnderNodeGroups", "spec.nodeGroups[1]: set exactly one"),
 		"{nodeGroups: [{poolName: b, config: {infoRefreshPeriod: often}}]}": degraded("ValidationErrorUnderNodeGroups", "infoRefreshPeriod"),
-		"{imageSpec: other}":                                                degraded("CustomUserImage", "spec.imageSpec"),
-		"{podExcludes: [{namespace: '*', name: '['}]}":                      degraded("InvalidSpec", "spec.podExcludes[0]"),
+		"{imageSpec: other}":                           degraded("CustomUserImage", "spec.imageSpec"),
+		"{podExcludes: [{namespace: '*', name: '['}]}": degraded("InvalidSpec", "spec.podExcludes[0]"),
 	} {
 		f.replaceSpec(instance, spec)
 		await(f, instance, want, HaveField("Status.DaemonSets", HaveLen(1)))

@@ -165,7 +165,7 @@ func (f *fixture) settle() {
 			before, err := passes()
 			f.must(err)
 			f.pokes++
-			f.create(&corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: fmt.Sprint("bystander-", f.pokes)}})
+			f.create(&corev1.Node{Name: fmt.Sprint("bystander-", f.pokes)})
 			f.Eventually(passes).Should(BeNumerically(">", before))
 		}
 	}

@@ -7,7 +7,6 @@ import (
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/nodeworks-operators/nodeworks/operators/numaresources/internal/nodegroups"
 	"github.com/nodeworks-operators/nodeworks/operators/numaresources/internal/operatorcmd"
@@ -38,7 +37,7 @@ func TestMain(m *testing.M) {
 			c.Install(ctx, "manifests/numaresources/crds"),
 			c.Install(ctx, "manifests/numaresources/namespace"),
 			c.Install(ctx, "manifests/numaresources"),
-			c.Client.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: nodegroups.ManagedConfigNamespace}}),
+			c.Client.Create(ctx, &corev1.Namespace{Name: nodegroups.ManagedConfigNamespace}),
 		)
 	})
 }

@@ -27,7 +27,7 @@ func stockOperator(namespace string) *appsv1.Deployment {
 }
 
 func podTemplate(labels map[string]string, containers ...corev1.Container) corev1.PodTemplateSpec {
-	return corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: labels}, Spec: corev1.PodSpec{Containers: containers}}
+	return corev1.PodTemplateSpec{Labels: labels, Spec: corev1.PodSpec{Containers: containers}}
 }
 
 // createAsStock creates objects the way the stock operator does: whole, not applied, under its field manager.

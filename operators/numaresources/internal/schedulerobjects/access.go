@@ -22,7 +22,7 @@ func access(account *corev1.ServiceAccount) []client.Object {
 
 	return []client.Object{
 		account,
-		&rbacv1.ClusterRole{ObjectMeta: metav1.ObjectMeta{Name: roleName}, Rules: clusterRules()},
+		&rbacv1.ClusterRole{Name: roleName, Rules: clusterRules()},
 		manifest.ClusterRoleBinding(roleName, account),
 		&rbacv1.Role{ObjectMeta: election, Rules: []rbacv1.PolicyRule{manifest.Rule("coordination.k8s.io", []string{"leases"}, "create"), ownLease}},
 		manifest.RoleBinding(election, account),

@@ -52,7 +52,7 @@ func configMap(in Input) (*corev1.ConfigMap, error) {
 		enabled.Disabled = []configv1.Plugin{{Name: "DynamicResources"}}
 	}
 	text, err := yaml.Marshal(configuration{
-		TypeMeta: metav1.TypeMeta{APIVersion: configv1.SchemeGroupVersion.String(), Kind: "KubeSchedulerConfiguration"},
+		APIVersion: configv1.SchemeGroupVersion.String(), Kind: "KubeSchedulerConfiguration",
 		// Even one replica is two during a rollout.
 		LeaderElection: leaderElection{LeaderElect: true, ResourceNamespace: in.Namespace, ResourceName: LeaseName},
 		Profiles: []profile{{
@@ -65,15 +65,15 @@ func configMap(in Input) (*corev1.ConfigMap, error) {
 		return nil, fmt.Errorf("encoding the scheduler's configuration: %w", err)
 	}
 	return &corev1.ConfigMap{
-		ObjectMeta: metav1.ObjectMeta{Namespace: in.Namespace, Name: "topo-aware-scheduler-config"},
-		Data:       map[string]string{configFile: string(text)},
+		Namespace: in.Namespace, Name: "topo-aware-scheduler-config",
+		Data: map[string]string{configFile: string(text)},
 	}, nil
 }
 
 func pluginArgs(in Input) schedulerconfig.Args {
 	scoring := cmp.Or(in.Spec.ScoringStrategy, &numav1.ScoringStrategy{})
 	args := schedulerconfig.Args{
-		TypeMeta:                 metav1.TypeMeta{APIVersion: configv1.SchemeGroupVersion.String(), Kind: schedulerconfig.ArgsKind},
+		APIVersion: configv1.SchemeGroupVersion.String(), Kind: schedulerconfig.ArgsKind,
 		ScoringStrategy:          &schedulerconfig.ScoringStrategy{Type: schedulerconfig.ScoringType(cmp.Or(scoring.Type, numav1.LeastAllocated))},
 		CacheResyncPeriodSeconds: new(int64(in.ResyncPeriod / time.Second)),
 		Cache:                    &schedulerconfig.Cache{ResyncMethod: "Autodetect", ForeignPodsDetect: "OnlyExclusiveResources", InformerMode: string(in.Informer())},

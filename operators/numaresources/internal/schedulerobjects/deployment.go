@@ -40,9 +40,10 @@ func deployment(in Input, config *corev1.ConfigMap) *appsv1.Deployment {
 		PriorityClassName:  manifest.PriorityClass,
 		SecurityContext:    &corev1.PodSecurityContext{RunAsNonRoot: new(true)},
 		Containers:         []corev1.Container{container(in)},
-		Volumes: []corev1.Volume{{Name: "etckubernetes", VolumeSource: corev1.VolumeSource{
-			ConfigMap: &corev1.ConfigMapVolumeSource{LocalObjectReference: corev1.LocalObjectReference{Name: config.Name}},
-		}}},
+		Volumes: []corev1.Volume{{
+			Name:      "etckubernetes",
+			ConfigMap: &corev1.ConfigMapVolumeSource{Name: config.Name},
+		}},
 		Tolerations: []corev1.Toleration{
 			{Key: ControlPlaneRole, Operator: corev1.TolerationOpExists, Effect: corev1.TaintEffectNoSchedule},
 			{Key: MasterRole, Operator: corev1.TolerationOpExists, Effect: corev1.TaintEffectNoSchedule},
@@ -60,15 +61,16 @@ func deployment(in Input, config *corev1.ConfigMap) *appsv1.Deployment {
 		pod.SecurityContext.RunAsUser = new(int64(65532))
 	}
 	if in.Spec.CacheResyncDebug != numav1.CacheResyncDebugDisabled {
-		pod.Volumes = append(pod.Volumes, corev1.Volume{Name: "runpfpstatus", VolumeSource: corev1.VolumeSource{
+		pod.Volumes = append(pod.Volumes, corev1.Volume{
+			Name:     "runpfpstatus",
 			EmptyDir: &corev1.EmptyDirVolumeSource{Medium: corev1.StorageMediumMemory, SizeLimit: new(resource.MustParse("64Mi"))},
-		}})
+		})
 		scheduler := &pod.Containers[0]
 		scheduler.VolumeMounts = append(scheduler.VolumeMounts, corev1.VolumeMount{Name: "runpfpstatus", MountPath: dumpDir})
 		scheduler.Env = []corev1.EnvVar{{Name: "PFP_STATUS_DUMP", Value: dumpDir}}
 	}
 	return &appsv1.Deployment{
-		ObjectMeta: metav1.ObjectMeta{Namespace: in.Namespace, Name: Name, Labels: podLabels()},
+		Namespace: in.Namespace, Name: Name, Labels: podLabels(),
 		Spec: appsv1.DeploymentSpec{
 			Replicas: &in.Replicas,
 			Selector: selector,

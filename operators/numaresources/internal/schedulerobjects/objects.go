@@ -8,7 +8,6 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	numav1 "github.com/nodeworks-operators/nodeworks/operators/numaresources/api/v1"
@@ -77,7 +76,7 @@ func Render(in Input) (Objects, error) {
 	if err != nil {
 		return Objects{}, err
 	}
-	supporting := access(&corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: in.Namespace, Name: Name}})
+	supporting := access(&corev1.ServiceAccount{Namespace: in.Namespace, Name: Name})
 	fence := manifest.Fence{Platform: in.Cluster.Platform, Component: "scheduler", Namespace: in.Namespace, Pods: podLabels(), MetricsPort: servingPort}
 	for _, policy := range fence.Policies() {
 		supporting = append(supporting, policy)

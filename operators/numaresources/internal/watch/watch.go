@@ -71,7 +71,7 @@ type Controller struct {
 }
 
 func (c Controller) requests(context.Context) []reconcile.Request {
-	return []reconcile.Request{{NamespacedName: client.ObjectKey{Name: c.resource}}}
+	return []reconcile.Request{{Name: c.resource}}
 }
 
 func (c Controller) wake() handler.EventHandler {

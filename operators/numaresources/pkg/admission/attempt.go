@@ -47,7 +47,7 @@ const costOfContainer = 20
 // admit searches from a state, which it leaves alone.
 func (s *search) admit(from *state) {
 	if from.cannotModel(s.pod) {
-		s.refusal = &Refusal{refusal: refusal{container: &s.pod.whole, cause: podLevel}}
+		s.refusal = &Refusal{container: &s.pod.whole, cause: podLevel}
 		return
 	}
 	a := &attempt{state: from.clone(), search: s}

@@ -136,7 +136,7 @@ func (a *attempt) allocateMemory(c *container, needs []need, zones zoneSet) {
 	if zones.Len() == 1 && a.serves(zones) != yes {
 		a.split |= zones
 		if !a.groups[lowest(zones)].alone && a.breach == nil {
-			a.breach = &Refusal{refusal: refusal{container: c, cause: breaksGroup, needs: needs}, at: a.clone()}
+			a.breach = &Refusal{container: c, cause: breaksGroup, needs: needs, at: a.clone()}
 		}
 	}
 	a.group(zones, true)

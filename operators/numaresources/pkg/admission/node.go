@@ -117,7 +117,7 @@ func (n *Node) Predict(pod *Pod) Prediction {
 }
 
 func uncertain(pod *Pod, why cause) Prediction {
-	return Prediction{Verdict: Uncertain, Refusal: &Refusal{refusal: refusal{container: &pod.whole, cause: why}}}
+	return Prediction{Verdict: Uncertain, Refusal: &Refusal{container: &pod.whole, cause: why}}
 }
 
 // Room is how much of one resource a zone has.

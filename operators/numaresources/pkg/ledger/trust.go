@@ -84,6 +84,6 @@ func (l *Ledger) Answer(model *admission.Node, pod *admission.Pod) *Answer {
 	case l.Concerns(pod):
 		return &Answer{unknown, "stale node topology data: the node's exporter has stopped renewing its Lease"}
 	default:
-		return &Answer{Prediction: admission.Prediction{Verdict: admission.Admitted}}
+		return &Answer{Verdict: admission.Admitted}
 	}
 }

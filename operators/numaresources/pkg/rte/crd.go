@@ -6,7 +6,6 @@ import (
 	"sync"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/yaml"
 )
 
@@ -19,7 +18,7 @@ var decodedTopologyCRD = sync.OnceValues(func() (*apiextensionsv1.CustomResource
 	if err := yaml.Unmarshal(topologyCRD, &crd); err != nil {
 		return nil, fmt.Errorf("decoding the NodeResourceTopology CRD: %w", err)
 	}
-	return &apiextensionsv1.CustomResourceDefinition{ObjectMeta: metav1.ObjectMeta{Name: crd.Name, Annotations: crd.Annotations}, Spec: crd.Spec}, nil
+	return &apiextensionsv1.CustomResourceDefinition{Name: crd.Name, Annotations: crd.Annotations, Spec: crd.Spec}, nil
 })
 
 // TopologyCRD returns the definition of NodeResourceTopology.

@@ -38,7 +38,7 @@ const (
 func daemonSetTemplate(on platform.Platform, namespace string) *appsv1.DaemonSet {
 	exporters := &metav1.LabelSelector{MatchLabels: PodLabels()}
 	return &appsv1.DaemonSet{
-		ObjectMeta: metav1.ObjectMeta{Namespace: namespace},
+		Namespace: namespace,
 		Spec: appsv1.DaemonSetSpec{
 			Selector: exporters,
 			UpdateStrategy: appsv1.DaemonSetUpdateStrategy{
@@ -194,7 +194,7 @@ func (e Exporter) mountVolumes(pod *corev1.PodSpec, configMap string) {
 	mount("host-podresources", podResourcesMount, host(cmp.Or(e.PodResourcesDir, DefaultPodResourcesDir), corev1.HostPathDirectory))
 	// The exporter follows this file, so nothing in the pod depends on its content.
 	mount("rte-config-volume", exporterconfig.Dir, corev1.VolumeSource{ConfigMap: &corev1.ConfigMapVolumeSource{
-		LocalObjectReference: corev1.LocalObjectReference{Name: configMap}, Optional: new(true),
+		Name: configMap, Optional: new(true),
 	}})
 	mount(metricsSecret, "/etc/secrets/rte", corev1.VolumeSource{Secret: &corev1.SecretVolumeSource{SecretName: metricsSecret, Optional: new(true)}})
 	if e.readsKubeletConfigFile() {

@@ -49,7 +49,7 @@ func NewManifests(on platform.Platform, namespace string) (Manifests, error) {
 		ServiceAccount:     account,
 		Role:               &rbacv1.Role{ObjectMeta: name, Rules: namespaceRules()},
 		RoleBinding:        manifest.RoleBinding(name, account),
-		ClusterRole:        &rbacv1.ClusterRole{ObjectMeta: metav1.ObjectMeta{Name: accountName}, Rules: clusterRules()},
+		ClusterRole:        &rbacv1.ClusterRole{Name: accountName, Rules: clusterRules()},
 		ClusterRoleBinding: manifest.ClusterRoleBinding(accountName, account),
 		Service:            metricsService(on, namespace),
 		NetworkPolicies: manifest.Fence{
@@ -107,7 +107,7 @@ func clusterRules() []rbacv1.PolicyRule {
 
 func metricsService(on platform.Platform, namespace string) *corev1.Service {
 	service := &corev1.Service{
-		ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: "numaresources-rte-metrics-service", Labels: PodLabels()},
+		Namespace: namespace, Name: "numaresources-rte-metrics-service", Labels: PodLabels(),
 		Spec: corev1.ServiceSpec{
 			Selector: PodLabels(),
 			Ports:    []corev1.ServicePort{{Name: metricsPortName, Protocol: corev1.ProtocolTCP, Port: metricsPort, TargetPort: intstr.FromString(metricsPortName)}},

@@ -31,7 +31,7 @@ func runsOn(g Gomega, daemonSets map[string]*appsv1.DaemonSet, nodeLabels map[st
 	var pools []string
 	for pool, daemonSet := range daemonSets {
 		fits, err := nodeaffinity.GetRequiredNodeAffinity(&corev1.Pod{Spec: daemonSet.Spec.Template.Spec}).
-			Match(&corev1.Node{ObjectMeta: metav1.ObjectMeta{Labels: nodeLabels}})
+			Match(&corev1.Node{Labels: nodeLabels})
 		g.Expect(err).NotTo(HaveOccurred())
 		if fits {
 			pools = append(pools, pool)
@@ -96,7 +96,7 @@ func TestManyPoolsAreKeptApartWhereTheyMeet(t *testing.T) {
 	}
 	shared := labels.Merge(pools[3].Nodes.MatchLabels, pools[19].Nodes.MatchLabels)
 	q := query(g, platform.Kubernetes, pools...)
-	q.Nodes = []corev1.Node{{ObjectMeta: metav1.ObjectMeta{Labels: shared}}}
+	q.Nodes = []corev1.Node{{Labels: shared}}
 
 	daemonSets := daemonSetsOf(rte.FromClient(t.Context(), emptyCluster, q).State(q.Manifests, nil))
 	g.Expect(daemonSets).To(HaveLen(20))

@@ -11,7 +11,6 @@ import (
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
 	securityv1 "github.com/openshift/api/security/v1"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 )
 
@@ -37,7 +36,7 @@ func (p SELinuxPolicy) options() *corev1.SELinuxOptions {
 // constraints fills in every list, because the schema requires some that Go would send as null.
 func (p SELinuxPolicy) constraints(account *corev1.ServiceAccount) *securityv1.SecurityContextConstraints {
 	return &securityv1.SecurityContextConstraints{
-		ObjectMeta:               metav1.ObjectMeta{Name: p.SCC},
+		Name:                     p.SCC,
 		Users:                    []string{fmt.Sprintf("system:serviceaccount:%s:%s", account.Namespace, account.Name)},
 		Priority:                 new(int32(0)),
 		AllowHostDirVolumePlugin: true,
@@ -81,11 +80,9 @@ func legacyPolicyMachineConfig() (*mcfgv1.MachineConfig, error) {
 	config, err := json.Marshal(ignition.Config{
 		Ignition: ignition.Ignition{Version: ignition.MaxVersion.String()},
 		Storage: ignition.Storage{Files: []ignition.File{{
-			Node: ignition.Node{Path: legacyPolicyPath, Overwrite: new(true)},
-			FileEmbedded1: ignition.FileEmbedded1{
-				Mode:     new(0o644),
-				Contents: ignition.Resource{Source: new("data:text/plain;charset=utf-8;base64," + base64.StdEncoding.EncodeToString(legacyPolicyModule))},
-			},
+			Path: legacyPolicyPath, Overwrite: new(true),
+			Mode:     new(0o644),
+			Contents: ignition.Resource{Source: new("data:text/plain;charset=utf-8;base64," + base64.StdEncoding.EncodeToString(legacyPolicyModule))},
 		}}},
 		Systemd: ignition.Systemd{Units: []ignition.Unit{
 			{Name: "rte-selinux-policy-install.service", Enabled: new(true), Contents: new(legacyPolicyUnit)},

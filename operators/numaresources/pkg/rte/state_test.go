@@ -39,7 +39,7 @@ var emptyCluster = readerFunc(func(key client.ObjectKey, _ client.Object) error 
 
 func machineConfigPool(name string) *mcfgv1.MachineConfigPool {
 	return &mcfgv1.MachineConfigPool{
-		ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{"pool": name}},
+		Name: name, Labels: map[string]string{"pool": name},
 		Spec: mcfgv1.MachineConfigPoolSpec{
 			NodeSelector:          &metav1.LabelSelector{MatchLabels: map[string]string{"role/" + name: ""}},
 			MachineConfigSelector: &metav1.LabelSelector{},
@@ -50,7 +50,7 @@ func machineConfigPool(name string) *mcfgv1.MachineConfigPool {
 func query(g Gomega, on platform.Platform, pools ...rte.Pool) rte.Query {
 	manifests, err := rte.NewManifests(on, "numa")
 	g.Expect(err).NotTo(HaveOccurred())
-	q := rte.Query{Platform: on, Manifests: manifests, Namespace: "numa", Instance: &numav1.NUMAResourcesOperator{ObjectMeta: metav1.ObjectMeta{Name: "cr"}}}
+	q := rte.Query{Platform: on, Manifests: manifests, Namespace: "numa", Instance: &numav1.NUMAResourcesOperator{Name: "cr"}}
 	for _, pool := range pools {
 		q.Trees = append(q.Trees, rte.Tree{NodeGroup: &numav1.NodeGroup{}, Pools: []rte.Pool{pool}})
 	}

@@ -9,7 +9,6 @@ import (
 	nrtv1alpha2 "github.com/k8stopologyawareschedwg/noderesourcetopology-api/pkg/apis/topology/v1alpha2"
 	"github.com/k8stopologyawareschedwg/podfingerprint"
 	"k8s.io/apimachinery/pkg/api/resource"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
 // Attributes that the stock exporter writes too.
@@ -62,8 +61,8 @@ func (z *Zone) fields() []field {
 // A node that is not Extended gives what the stock exporter would write.
 func (n *Node) Encode() *nrtv1alpha2.NodeResourceTopology {
 	nrt := &nrtv1alpha2.NodeResourceTopology{
-		ObjectMeta: metav1.ObjectMeta{Name: n.Name},
-		Zones:      make(nrtv1alpha2.ZoneList, len(n.Zones)),
+		Name:  n.Name,
+		Zones: make(nrtv1alpha2.ZoneList, len(n.Zones)),
 	}
 	if n.Fingerprint != "" {
 		nrt.Annotations = map[string]string{podfingerprint.Annotation: n.Fingerprint}

@@ -51,8 +51,8 @@ func TwoZones(name string) Config {
 // PinnedPod returns a Guaranteed pod in namespace default, with a new UID and one container.
 func PinnedPod(name string, cpus, memory int64) *corev1.Pod {
 	return &corev1.Pod{
-		ObjectMeta: metav1.ObjectMeta{Namespace: metav1.NamespaceDefault, Name: name, UID: uuid.NewUUID()},
-		Spec:       corev1.PodSpec{Containers: []corev1.Container{PinnedContainer("app", cpus, memory)}},
+		Namespace: metav1.NamespaceDefault, Name: name, UID: uuid.NewUUID(),
+		Spec: corev1.PodSpec{Containers: []corev1.Container{PinnedContainer("app", cpus, memory)}},
 	}
 }
 

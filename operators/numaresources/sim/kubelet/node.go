@@ -81,7 +81,7 @@ func (n *Node) register(ctx context.Context) error {
 	nodes := n.cluster.client.CoreV1().Nodes()
 	labels := map[string]string{corev1.LabelHostname: n.kubelet.Name(), corev1.LabelOSStable: "linux", corev1.LabelArchStable: "amd64"}
 	maps.Copy(labels, n.options.Labels)
-	_, err := nodes.Create(ctx, &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: n.kubelet.Name(), Labels: labels}}, metav1.CreateOptions{})
+	_, err := nodes.Create(ctx, &corev1.Node{Name: n.kubelet.Name(), Labels: labels}, metav1.CreateOptions{})
 	if err != nil && !apierrors.IsAlreadyExists(err) {
 		return err
 	}
@@ -122,7 +122,7 @@ func (n *Node) heartbeat(ctx context.Context) {
 	lease, err := leases.Get(ctx, n.kubelet.Name(), metav1.GetOptions{})
 	switch {
 	case apierrors.IsNotFound(err):
-		_, err = leases.Create(ctx, &coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{Name: n.kubelet.Name()}, Spec: spec}, metav1.CreateOptions{})
+		_, err = leases.Create(ctx, &coordinationv1.Lease{Name: n.kubelet.Name(), Spec: spec}, metav1.CreateOptions{})
 	case err == nil:
 		lease.Spec = spec
 		_, err = leases.Update(ctx, lease, metav1.UpdateOptions{})

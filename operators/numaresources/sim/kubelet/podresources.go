@@ -44,7 +44,7 @@ func (k *Kubelet) ScanInput() scan.Input {
 		states[types.NamespacedName{Namespace: entry.pod.Namespace, Name: entry.pod.Name}] = entry.state
 	}
 	return scan.Input{
-		Options:     scan.Options{NodeName: k.config.Name, FingerprintMethod: podfingerprint.MethodWithExclusiveResources},
+		NodeName: k.config.Name, FingerprintMethod: podfingerprint.MethodWithExclusiveResources,
 		Machine:     k.layout,
 		Kubelet:     topology.Kubelet{Settings: k.config.Settings, Source: topology.SourceConfigz, OptionsKnown: true},
 		Allocatable: allocatable,

@@ -8,7 +8,6 @@ import (
 	"path/filepath"
 
 	configv1 "github.com/openshift/api/config/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -39,12 +38,12 @@ func CRDs(ctx context.Context) ([]string, error) {
 
 // Describe creates the objects that give a cluster's platform and release. An External control plane means HyperShift.
 func Describe(ctx context.Context, cluster client.Client, release string, controlPlane configv1.TopologyMode) error {
-	infrastructure := &configv1.Infrastructure{ObjectMeta: metav1.ObjectMeta{Name: platform.ConfigName}}
+	infrastructure := &configv1.Infrastructure{Name: platform.ConfigName}
 	for _, object := range []client.Object{
 		infrastructure,
-		&configv1.ClusterVersion{ObjectMeta: metav1.ObjectMeta{Name: "version"}, Spec: configv1.ClusterVersionSpec{ClusterID: "local"}},
-		&configv1.ClusterOperator{ObjectMeta: metav1.ObjectMeta{Name: platform.VersionOperatorName}},
-		&configv1.APIServer{ObjectMeta: metav1.ObjectMeta{Name: platform.ConfigName}},
+		&configv1.ClusterVersion{Name: "version", Spec: configv1.ClusterVersionSpec{ClusterID: "local"}},
+		&configv1.ClusterOperator{Name: platform.VersionOperatorName},
+		&configv1.APIServer{Name: platform.ConfigName},
 	} {
 		if err := cluster.Create(ctx, object); err != nil {
 			return err
@@ -56,7 +55,7 @@ func Describe(ctx context.Context, cluster client.Client, release string, contro
 
 // UpgradeTo changes the release that the cluster reports.
 func UpgradeTo(ctx context.Context, cluster client.Client, release string) error {
-	operator := &configv1.ClusterOperator{ObjectMeta: metav1.ObjectMeta{Name: platform.VersionOperatorName}}
+	operator := &configv1.ClusterOperator{Name: platform.VersionOperatorName}
 	patch := fmt.Appendf(nil, `{"status": {"versions": [{"name": "operator", "version": %q}]}}`, release)
 	return cluster.Status().Patch(ctx, operator, client.RawPatch(types.MergePatchType, patch))
 }

@@ -6,7 +6,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/nodeworks-operators/nodeworks/operators/numaresources/pkg/topology"
@@ -155,7 +154,7 @@ func (g *generator) makeDevices() {
 func (g *generator) pod() *corev1.Pod {
 	g.pods++
 	name := fmt.Sprint("pod-", g.pods)
-	pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: name, UID: types.UID(name)}}
+	pod := &corev1.Pod{Namespace: "default", Name: name, UID: types.UID(name)}
 	for i := range choose(g, 0, 0, 0, 0, 0, 1, 1, 2) {
 		c := g.container(fmt.Sprint("init-", i))
 		if g.percent(35) {

@@ -32,7 +32,7 @@ func Suite(flags *flag.FlagSet, peerPath *string) report.Suite {
 	return report.Suite{Name: "topology-exporter", Peer: "Stock", Run: func(ctx context.Context, table *report.Table) error {
 		contenders := []*contender{{name: "ours", Exporter: numarig.OurExporter()}}
 		if *peerPath != "" {
-			contenders = append(contenders, &contender{name: "stock", Exporter: numarig.Exporter{Path: *peerPath, Stock: true}})
+			contenders = append(contenders, &contender{name: "stock", Path: *peerPath, Stock: true})
 		}
 		if err := measure(ctx, contenders, *idle); err != nil {
 			return err

@@ -11,7 +11,6 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
 
 	v1 "github.com/nodeworks-operators/nodeworks/operators/karpenter/api/v1"
@@ -109,7 +108,7 @@ func (r *rig) addCluster(ctx context.Context, name string) (_ *sim.HostedCluster
 	if hosted.OperatorAccess, err = r.through(hosted.Guest.Operator); err != nil {
 		return nil, nil, err
 	}
-	if err := r.Client.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: hosted.Namespace}}); err != nil {
+	if err := r.Client.Create(ctx, &corev1.Namespace{Name: hosted.Namespace}); err != nil {
 		return nil, nil, err
 	}
 	if err := hosted.Create(ctx); err != nil {

@@ -7,7 +7,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/nodeworks-operators/nodeworks/operators/kube-scheduler/api/v1alpha1"
 	"github.com/nodeworks-operators/nodeworks/operators/kube-scheduler/sim"
@@ -61,11 +60,11 @@ func (m *management) startOperator() (*testenv.Process, error) {
 
 // optIn creates a hosted control plane and its HostedScheduler.
 func (m *management) optIn(ctx context.Context, namespace string, credentials sim.Credentials, spec v1alpha1.HostedSchedulerSpec) error {
-	if err := m.Client.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: namespace}}); err != nil {
+	if err := m.Client.Create(ctx, &corev1.Namespace{Name: namespace}); err != nil {
 		return err
 	}
 	if err := sim.CreateControlPlane(ctx, m.Client, sim.NewControlPlane(namespace), credentials); err != nil {
 		return err
 	}
-	return m.Client.Create(ctx, &v1alpha1.HostedScheduler{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: "cluster"}, Spec: spec})
+	return m.Client.Create(ctx, &v1alpha1.HostedScheduler{Namespace: namespace, Name: "cluster", Spec: spec})
 }

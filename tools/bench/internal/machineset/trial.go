@@ -10,7 +10,6 @@ import (
 
 	machinev1 "github.com/openshift/api/machine/v1beta1"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -42,7 +41,7 @@ type trial struct {
 }
 
 func (b *bench) newNamespace(ctx context.Context) (string, error) {
-	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{GenerateName: "bench-"}}
+	namespace := &corev1.Namespace{GenerateName: "bench-"}
 	err := b.Client.Create(ctx, namespace)
 	return namespace.Name, err
 }

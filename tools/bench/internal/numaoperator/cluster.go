@@ -10,7 +10,6 @@ import (
 	configv1 "github.com/openshift/api/config/v1"
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -52,11 +51,11 @@ func populate(ctx context.Context, cluster *testenv.Cluster, nodes int) error {
 	defer machine.Close()
 	published := machine.Topology()
 
-	objects := []client.Object{&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: namespace}}, mco.NewNode("control", "control-plane")}
+	objects := []client.Object{&corev1.Namespace{Name: namespace}, mco.NewNode("control", "control-plane")}
 	for _, pool := range pools {
 		objects = append(objects, mco.NewPool(pool))
 		for i := range 5 {
-			rendered := &mcfgv1.MachineConfig{ObjectMeta: metav1.ObjectMeta{Name: fmt.Sprintf("rendered-%s-%d", pool, i)}}
+			rendered := &mcfgv1.MachineConfig{Name: fmt.Sprintf("rendered-%s-%d", pool, i)}
 			rendered.Spec.Config.Raw = fmt.Appendf(nil, `{"files": %q}`, strings.Repeat("x", 150<<10))
 			objects = append(objects, rendered)
 		}

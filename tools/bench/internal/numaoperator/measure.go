@@ -8,7 +8,6 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -36,7 +35,7 @@ type run struct {
 }
 
 func measure(ctx context.Context, binary string, nodes int) (result figures, err error) {
-	r := run{instance: &numav1.NUMAResourcesOperator{ObjectMeta: metav1.ObjectMeta{Name: numav1.OperatorName}}}
+	r := run{instance: &numav1.NUMAResourcesOperator{Name: numav1.OperatorName}}
 	if r.Cluster, err = startCluster(ctx, nodes); err != nil {
 		return result, err
 	}
@@ -81,13 +80,13 @@ func (r *run) start(ctx context.Context, binary string) error {
 	for _, pool := range pools {
 		r.instance.Spec.NodeGroups = append(r.instance.Spec.NodeGroups, numav1.NodeGroup{PoolName: &pool})
 	}
-	scheduler := &numav1.NUMAResourcesScheduler{ObjectMeta: metav1.ObjectMeta{Name: numav1.SchedulerName}}
+	scheduler := &numav1.NUMAResourcesScheduler{Name: numav1.SchedulerName}
 	scheduler.Spec.SchedulerImage = image
 	if err := errors.Join(r.Client.Create(ctx, r.instance), r.Client.Create(ctx, scheduler)); err != nil {
 		return err
 	}
 	return testenv.Await(ctx, "the workloads", func(ctx context.Context) error {
-		deployment := &appsv1.Deployment{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: "secondary-scheduler"}}
+		deployment := &appsv1.Deployment{Namespace: namespace, Name: "secondary-scheduler"}
 		return errors.Join(r.reportDaemonSets(ctx, 0),
 			r.patchStatus(ctx, deployment, `{"observedGeneration": 1, "replicas": 1, "updatedReplicas": 1, "conditions": [{"type": "Available", "status": "True"}]}`))
 	})
@@ -101,7 +100,7 @@ func (r *run) patchStatus(ctx context.Context, object client.Object, status stri
 func (r *run) reportDaemonSets(ctx context.Context, ready int) error {
 	var errs []error
 	for _, pool := range pools {
-		daemonSet := &appsv1.DaemonSet{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: rte.ComponentName(r.instance.Name, pool)}}
+		daemonSet := &appsv1.DaemonSet{Namespace: namespace, Name: rte.ComponentName(r.instance.Name, pool)}
 		errs = append(errs, r.patchStatus(ctx, daemonSet,
 			fmt.Sprintf(`{"observedGeneration": 1000, "desiredNumberScheduled": 1, "updatedNumberScheduled": 1, "numberReady": %d}`, ready)))
 	}

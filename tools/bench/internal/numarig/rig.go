@@ -79,7 +79,7 @@ func issueMetricsCertificate(dir string) (*http.Client, error) {
 	if err := errors.Join(os.WriteFile(filepath.Join(dir, "tls.crt"), cert, 0o600), os.WriteFile(filepath.Join(dir, "tls.key"), key, 0o600)); err != nil {
 		return nil, err
 	}
-	return rest.HTTPClientFor(&rest.Config{TLSClientConfig: rest.TLSClientConfig{CAData: cert}})
+	return rest.HTTPClientFor(&rest.Config{CAData: cert})
 }
 
 // Stop ends the cluster and every node.
@@ -138,8 +138,8 @@ func (n *Node) Close() {
 func (n *Node) StartExporter(ctx context.Context, who Exporter, api *rest.Config, extraArgs ...string) error {
 	name, cluster := n.Kubelet.Name(), n.rig.Cluster
 	own := &corev1.Pod{
-		ObjectMeta: metav1.ObjectMeta{Namespace: metav1.NamespaceDefault, Name: "exporter-" + name},
-		Spec:       corev1.PodSpec{NodeName: name, Containers: []corev1.Container{{Name: "exporter", Image: "localhost/exporter"}}},
+		Namespace: metav1.NamespaceDefault, Name: "exporter-" + name,
+		Spec: corev1.PodSpec{NodeName: name, Containers: []corev1.Container{{Name: "exporter", Image: "localhost/exporter"}}},
 	}
 	kubeconfig, kubeconfigErr := cluster.WriteKubeconfig(api, "")
 	address, addressErr := testenv.FreeAddress()

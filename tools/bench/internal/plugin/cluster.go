@@ -52,7 +52,7 @@ func addNode(ctx context.Context, c client.Client, index, pods int) error {
 		return err
 	}
 	defer k.Close()
-	node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: k.Name()}}
+	node := &corev1.Node{Name: k.Name()}
 	node.Status.Capacity, node.Status.Allocatable = k.Totals()
 	node.Status.Conditions = []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionTrue}}
 	if err := c.Create(ctx, node); err != nil {
@@ -86,7 +86,7 @@ func publish(ctx context.Context, c client.Client, k *kubelet.Kubelet) error {
 	}
 	content.LeaseNamespace = metav1.NamespaceDefault
 	return errors.Join(c.Create(ctx, content.Encode()), c.Create(ctx, &coordinationv1.Lease{
-		ObjectMeta: metav1.ObjectMeta{Namespace: content.LeaseNamespace, Name: k.Name(), Labels: map[string]string{topology.LeaseLabel: "true"}},
-		Spec:       coordinationv1.LeaseSpec{RenewTime: new(metav1.NowMicro()), LeaseDurationSeconds: new(int32(time.Hour.Seconds()))},
+		Namespace: content.LeaseNamespace, Name: k.Name(), Labels: map[string]string{topology.LeaseLabel: "true"},
+		Spec: coordinationv1.LeaseSpec{RenewTime: new(metav1.NowMicro()), LeaseDurationSeconds: new(int32(time.Hour.Seconds()))},
 	}))
 }

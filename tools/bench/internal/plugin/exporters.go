@@ -19,8 +19,8 @@ import (
 func addUnreadyExporters(ctx context.Context, c client.Client, nodes int) error {
 	const pool = "worker"
 	instance := &numav1.NUMAResourcesOperator{
-		ObjectMeta: metav1.ObjectMeta{Name: numav1.OperatorName},
-		Spec:       numav1.NUMAResourcesOperatorSpec{NodeGroups: []numav1.NodeGroup{{PoolName: new(pool)}}},
+		Name: numav1.OperatorName,
+		Spec: numav1.NUMAResourcesOperatorSpec{NodeGroups: []numav1.NodeGroup{{PoolName: new(pool)}}},
 	}
 	manifests, err := rte.NewManifests(platform.Kubernetes, metav1.NamespaceDefault)
 	if err != nil {

@@ -28,7 +28,7 @@ func (c *chapter) startHostedCluster(ctx context.Context) (err error) {
 	}
 	c.deferClose(c.hosted.Close)
 	_, err = c.hosted.Guest.StartScheduler()
-	if err := errors.Join(err, sim.InstallHyperShift(ctx, c.Cluster, ""), c.Client.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: namespace}})); err != nil {
+	if err := errors.Join(err, sim.InstallHyperShift(ctx, c.Cluster, ""), c.Client.Create(ctx, &corev1.Namespace{Name: namespace})); err != nil {
 		return err
 	}
 	if err := c.hosted.Create(ctx); err != nil {

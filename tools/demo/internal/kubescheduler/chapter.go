@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodeworks-operators/nodeworks/operators/kube-scheduler/api/v1alpha1"
@@ -35,7 +34,7 @@ func Chapter() stage.Chapter {
 		Title:       "A scheduler that a hosted cluster can tune",
 		AddToScheme: sim.Kinds,
 		Run: func(ctx context.Context, s *stage.Stage) error {
-			c := &chapter{Stage: s, object: &v1alpha1.HostedScheduler{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: "cluster"}}}
+			c := &chapter{Stage: s, object: &v1alpha1.HostedScheduler{Namespace: namespace, Name: "cluster"}}
 			return stage.InOrder(ctx, c.startHostedCluster, c.install, c.optIn, c.switchProfile, c.refuseBadInput)
 		},
 	}

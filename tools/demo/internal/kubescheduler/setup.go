@@ -6,7 +6,6 @@ import (
 
 	hyperv1 "github.com/openshift/hypershift/api/hypershift/v1beta1"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/nodeworks-operators/nodeworks/operators/kube-scheduler/sim"
 	"github.com/nodeworks-operators/nodeworks/shared/testenv"
@@ -27,7 +26,7 @@ func (c *chapter) startHostedCluster(ctx context.Context) (err error) {
 		return err
 	}
 	if err := errors.Join(c.addNode(ctx), sim.InstallHyperShift(ctx, c.Cluster),
-		c.Client.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: namespace}})); err != nil {
+		c.Client.Create(ctx, &corev1.Namespace{Name: namespace})); err != nil {
 		return err
 	}
 	c.Say("its kubeconfig: %s", c.guest.Kubeconfig)

@@ -11,7 +11,6 @@ import (
 
 	machinev1 "github.com/openshift/api/machine/v1beta1"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodeworks-operators/nodeworks/operators/machineset/pkg/planner"
@@ -45,14 +44,14 @@ type chapter struct {
 func (c *chapter) install(ctx context.Context) error {
 	c.Step("Install OpenShift's two CRDs and %s, whose operator runs from that Deployment. A stand-in provides the Nodes.", sim.Manifests)
 	if err := errors.Join(sim.InstallCRDs(ctx, c.Cluster, sim.Default), c.Install(ctx, sim.Manifests),
-		c.Client.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: c.set.Namespace}})); err != nil {
+		c.Client.Create(ctx, &corev1.Namespace{Name: c.set.Namespace})); err != nil {
 		return err
 	}
 	c.Background(ctx, func(ctx context.Context) error { return sim.RunProvider(ctx, c.Config, c.set.Namespace) })
 	// It offers no room, so only a pinned pod runs on it.
 	node := &corev1.Node{
-		ObjectMeta: metav1.ObjectMeta{Name: "control-plane", Labels: map[string]string{"node-role.kubernetes.io/control-plane": ""}},
-		Status:     corev1.NodeStatus{Conditions: []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionTrue}}},
+		Name: "control-plane", Labels: map[string]string{"node-role.kubernetes.io/control-plane": ""},
+		Status: corev1.NodeStatus{Conditions: []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionTrue}}},
 	}
 	programs := map[string]podrunner.Program{"/usr/bin/" + sim.OperatorName: podrunner.Operator(testenv.Binary(sim.OperatorName))}
 	return errors.Join(c.AddNode(ctx, node, podrunner.Options{Programs: programs}), c.Pin(ctx, sim.OperatorNamespace, sim.OperatorName, node.Name))

@@ -82,8 +82,8 @@ func install(ctx context.Context, s *stage.Stage) error {
 func startExporters(ctx context.Context, s *stage.Stage) error {
 	s.Step("Create a NUMAResourcesOperator for the pool %q. The real exporter starts on each node, from the DaemonSet that the operator writes.", pool)
 	instance := &numav1.NUMAResourcesOperator{
-		ObjectMeta: metav1.ObjectMeta{Name: numav1.OperatorName},
-		Spec:       numav1.NUMAResourcesOperatorSpec{NodeGroups: []numav1.NodeGroup{{PoolName: new(pool)}}},
+		Name: numav1.OperatorName,
+		Spec: numav1.NUMAResourcesOperatorSpec{NodeGroups: []numav1.NodeGroup{{PoolName: new(pool)}}},
 	}
 	if err := s.Client.Create(ctx, instance); err != nil {
 		return err

@@ -46,7 +46,7 @@ func compareSchedulers(ctx context.Context, s *stage.Stage) error {
 	if err := s.Show(ctx, "apply", "--filename=manifests/numaresources/samples/scheduler.yaml"); err != nil {
 		return err
 	}
-	scheduler := &numav1.NUMAResourcesScheduler{ObjectMeta: metav1.ObjectMeta{Name: numav1.SchedulerName}}
+	scheduler := &numav1.NUMAResourcesScheduler{Name: numav1.SchedulerName}
 	if err := awaitConditions(ctx, s, "it is Available", scheduler, &scheduler.Status.Conditions, numav1.ConditionAvailable); err != nil {
 		return err
 	}

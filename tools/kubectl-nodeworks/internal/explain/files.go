@@ -11,7 +11,6 @@ import (
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -68,7 +67,7 @@ func load(ctx context.Context, stdin io.Reader, namespace string, paths []string
 		}
 		if err := meta.EachListItem(w.list, func(item runtime.Object) error {
 			object := item.(client.Object)
-			pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: object.GetNamespace(), Name: object.GetName()}, Spec: w.podSpec(object)}
+			pod := &corev1.Pod{Namespace: object.GetNamespace(), Name: object.GetName(), Spec: w.podSpec(object)}
 			if err := validate(&pod.Spec); err != nil {
 				return fmt.Errorf("%s %s: %w", w.kind.Kind, client.ObjectKeyFromObject(pod), err)
 			}

@@ -50,7 +50,7 @@ func (m *machineAPI) pass(ctx context.Context) error {
 		controllers.Spec.Template = m.controllers.Spec.Template
 		return cluster.Client.Update(ctx, &controllers)
 	case len(pods.Items) == 0:
-		return cluster.Client.Create(ctx, &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: lease.Namespace, GenerateName: "stock-", Labels: template.Labels}, Spec: template.Spec})
+		return cluster.Client.Create(ctx, &corev1.Pod{Namespace: lease.Namespace, GenerateName: "stock-", Labels: template.Labels, Spec: template.Spec})
 	case len(pods.Items[0].Spec.Containers) != len(template.Spec.Containers):
 		return cluster.Client.Delete(ctx, &pods.Items[0])
 	}

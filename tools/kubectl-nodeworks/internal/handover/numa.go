@@ -9,7 +9,6 @@ import (
 
 	"github.com/spf13/pflag"
 	appsv1 "k8s.io/api/apps/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	numav1 "github.com/nodeworks-operators/nodeworks/operators/numaresources/api/v1"
@@ -60,8 +59,8 @@ func (c *cluster) readNUMA(ctx context.Context, p *plan) (*numa, error) {
 	n := &numa{cluster: c}
 	n.own, errs[1] = c.findRival(ctx, ourNUMAPackage, own)
 	n.stock, errs[2] = c.findRival(ctx, stockNUMAPackage, stock)
-	n.exporters, errs[3] = read(ctx, c, &numav1.NUMAResourcesOperator{ObjectMeta: metav1.ObjectMeta{Name: numav1.OperatorName}})
-	n.scheduler, errs[4] = read(ctx, c, &numav1.NUMAResourcesScheduler{ObjectMeta: metav1.ObjectMeta{Name: numav1.SchedulerName}})
+	n.exporters, errs[3] = read(ctx, c, &numav1.NUMAResourcesOperator{Name: numav1.OperatorName})
+	n.scheduler, errs[4] = read(ctx, c, &numav1.NUMAResourcesScheduler{Name: numav1.SchedulerName})
 	for _, resource := range n.resources() {
 		if numav1.PauseReconciliation.In(resource.GetAnnotations()) {
 			p.refuse("%s has the annotation %s, so neither operator would act on it", c.describe(resource), numav1.PauseReconciliation.Key)

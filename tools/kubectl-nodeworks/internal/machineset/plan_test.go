@@ -12,7 +12,6 @@ import (
 	machinev1 "github.com/openshift/api/machine/v1beta1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -34,7 +33,7 @@ func TestMain(m *testing.M) {
 		cluster = started
 		ctx := context.Background()
 		return errors.Join(sim.InstallCRDs(ctx, cluster, sim.TechPreview), cluster.Install(ctx, sim.Manifests),
-			cluster.Client.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: operator.StockNamespace}}))
+			cluster.Client.Create(ctx, &corev1.Namespace{Name: operator.StockNamespace}))
 	})
 }
 

@@ -35,7 +35,7 @@ var (
 func TestMain(m *testing.M) {
 	testenv.Main(m, testenv.Options{AddToScheme: runtime.NewSchemeBuilder(nrtv1alpha2.AddToScheme)}, func(started *testenv.Cluster) (err error) {
 		cluster = started
-		ctx, node := context.Background(), &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: "early"}}
+		ctx, node := context.Background(), &corev1.Node{Name: "early"}
 		createErr := cluster.Client.Create(ctx, node)
 		withoutCRD, err = pluginrun.Run(ctx, cluster.Kubeconfig, "topology")
 		return errors.Join(createErr, err, cluster.Client.Delete(ctx, node),
@@ -98,7 +98,7 @@ func (n node) publishWithLease(age time.Duration) {
 	content.LeaseNamespace = metav1.NamespaceDefault
 	n.site.write(content.Encode())
 	n.site.create(&coordinationv1.Lease{
-		ObjectMeta: metav1.ObjectMeta{Namespace: content.LeaseNamespace, Name: n.Name(), Labels: map[string]string{topology.LeaseLabel: "true"}},
+		Namespace: content.LeaseNamespace, Name: n.Name(), Labels: map[string]string{topology.LeaseLabel: "true"},
 		Spec: coordinationv1.LeaseSpec{
 			RenewTime: new(metav1.NewMicroTime(time.Now().Add(-age))), LeaseDurationSeconds: new(int32(topology.LeaseDuration.Seconds())),
 		},

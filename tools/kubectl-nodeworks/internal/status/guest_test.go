@@ -10,7 +10,6 @@ import (
 	. "github.com/onsi/gomega"
 	certificatesv1 "k8s.io/api/certificates/v1"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
 	v1 "github.com/nodeworks-operators/nodeworks/operators/karpenter/api/v1"
@@ -59,7 +58,7 @@ func (f hostedFixture) guestKubeconfig() []byte {
 }
 
 func (f hostedFixture) publishKubeconfig(kubeconfig []byte) {
-	f.patch(&corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: planeNamespace, Name: f.hosted.Plane.Status.KubeConfig.Name}},
+	f.patch(&corev1.Secret{Namespace: planeNamespace, Name: f.hosted.Plane.Status.KubeConfig.Name},
 		"data: {kubeconfig: %q}", base64.StdEncoding.EncodeToString(kubeconfig))
 }
 
@@ -110,7 +109,7 @@ func (f hostedFixture) oursReportsOnTheComponentAndTheClasses() *testenv.Process
 	f.Eventually(f.unhealthy).Should(BeEmpty())
 
 	f.Eventually(func() error {
-		return f.hosted.Guest.Client.Create(ctx, &v1.OpenshiftEC2NodeClass{ObjectMeta: metav1.ObjectMeta{Name: "future"}, Spec: v1.OpenshiftEC2NodeClassSpec{Version: "4.99.0"}})
+		return f.hosted.Guest.Client.Create(ctx, &v1.OpenshiftEC2NodeClass{Name: "future", Spec: v1.OpenshiftEC2NodeClassSpec{Version: "4.99.0"}})
 	}).Should(Succeed())
 	f.Eventually(f.demo).Should(And(
 		HaveField("Guest.Karpenter.Leader", installed.Ours),
@@ -128,7 +127,7 @@ func (f hostedFixture) claimsAndCSRsAreExplained(operator *testenv.Process) {
 	f.Expect(guest.Register(ctx, "joined", joined)).To(Succeed())
 	report := func(claim, launched, registered string) {
 		const condition = "lastTransitionTime: '2020-01-01T00:00:00Z', reason: Stage, message: not yet"
-		f.Expect(guest.Client.Status().Patch(ctx, &karpv1.NodeClaim{ObjectMeta: metav1.ObjectMeta{Name: claim}}, f.mergePatch(
+		f.Expect(guest.Client.Status().Patch(ctx, &karpv1.NodeClaim{Name: claim}, f.mergePatch(
 			"status: {conditions: [{type: Launched, status: %q, %[3]s}, {type: Registered, status: %[2]q, %[3]s}, {type: Initialized, status: %[2]q, %[3]s}]}",
 			launched, registered, condition))).To(Succeed())
 	}

@@ -114,11 +114,11 @@ func (f *fixture) ourControllersConditionsAreShown() *machinev1.MachineSet {
 
 func (f *fixture) whatIsForbiddenIsNamed() {
 	f.create(
-		&rbacv1.ClusterRole{ObjectMeta: metav1.ObjectMeta{Name: "sets"}, Rules: []rbacv1.PolicyRule{
+		&rbacv1.ClusterRole{Name: "sets", Rules: []rbacv1.PolicyRule{
 			{APIGroups: []string{machinev1.GroupName}, Resources: []string{"machinesets"}, Verbs: []string{"list"}},
 		}},
 		&rbacv1.ClusterRoleBinding{
-			ObjectMeta: metav1.ObjectMeta{Name: "sets"}, RoleRef: rbacv1.RoleRef{Kind: "ClusterRole", Name: "sets"},
+			Name: "sets", RoleRef: rbacv1.RoleRef{Kind: "ClusterRole", Name: "sets"},
 			Subjects: []rbacv1.Subject{{Kind: rbacv1.UserKind, Name: "viewer"}},
 		})
 	f.Eventually(f.report).WithArguments("--as=viewer").Should(HaveField("Unhealthy", ConsistOf(HaveField("Reason", "MachinesFailed"))))
@@ -129,7 +129,7 @@ func (f *fixture) whatIsForbiddenIsNamed() {
 }
 
 func (f *fixture) theLeaseSaysWhoLeads(set *machinev1.MachineSet) {
-	lease := &coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{Namespace: machineset.StockNamespace, Name: machineset.LeaseName}}
+	lease := &coordinationv1.Lease{Namespace: machineset.StockNamespace, Name: machineset.LeaseName}
 	renew := func(ago time.Duration) {
 		f.patch(lease, "spec: {renewTime: %q, leaseDurationSeconds: 600}", time.Now().Add(-ago).UTC().Format(metav1.RFC3339Micro))
 	}

@@ -27,11 +27,11 @@ func TestNUMAResourcesExportersAndPools(t *testing.T) {
 	}
 	f.setReady(namespace, "numaresources-operator", 1)
 	instance := &numav1.NUMAResourcesOperator{
-		ObjectMeta: metav1.ObjectMeta{Name: numav1.OperatorName},
-		Spec:       numav1.NUMAResourcesOperatorSpec{NodeGroups: []numav1.NodeGroup{{PoolName: new("worker")}}},
+		Name: numav1.OperatorName,
+		Spec: numav1.NUMAResourcesOperatorSpec{NodeGroups: []numav1.NodeGroup{{PoolName: new("worker")}}},
 	}
 	stock := deploymentNamed(metav1.NamespaceDefault, presence.StockDeployment)
-	f.create(stock, mco.NewNode("numa-1", "worker"), instance, &numav1.NUMAResourcesScheduler{ObjectMeta: metav1.ObjectMeta{Name: numav1.SchedulerName}})
+	f.create(stock, mco.NewNode("numa-1", "worker"), instance, &numav1.NUMAResourcesScheduler{Name: numav1.SchedulerName})
 	operator := f.startOperator(installed.NUMAResources, nil, "--image-exporter=ours", "--image-scheduler=ours")
 
 	f.Expect(f.unhealthy()).To(ContainElements(

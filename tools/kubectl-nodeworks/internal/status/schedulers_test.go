@@ -25,9 +25,9 @@ func TestHostedSchedulersThroughATakeover(t *testing.T) {
 	f.create(namespaceNamed(namespace))
 	f.Expect(sim.CreateControlPlane(ctx, f.Client, sim.NewControlPlane(namespace), credentials)).To(Succeed())
 	f.setReady(namespace, scheduler.ComponentName, 2)
-	misplaced := &v1alpha1.HostedScheduler{ObjectMeta: metav1.ObjectMeta{Namespace: metav1.NamespaceDefault, Name: "cluster"}}
+	misplaced := &v1alpha1.HostedScheduler{Namespace: metav1.NamespaceDefault, Name: "cluster"}
 	takeover := &v1alpha1.HostedScheduler{
-		ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: "cluster"}, Spec: v1alpha1.HostedSchedulerSpec{Mode: v1alpha1.Takeover},
+		Namespace: namespace, Name: "cluster", Spec: v1alpha1.HostedSchedulerSpec{Mode: v1alpha1.Takeover},
 	}
 	f.create(misplaced, takeover)
 	f.Expect(f.unhealthy()).To(ContainElement(finding("HostedScheduler default/cluster", "NotObserved", "", "")))

@@ -41,7 +41,7 @@ func (l *Lease) Keep(ctx context.Context, now time.Time, marks Marks) error {
 	send := l.Client.Leases.Update
 	lease, err := l.Client.Leases.Get(ctx, l.Namespace, l.Node)
 	if apierrors.IsNotFound(err) {
-		send, lease = l.Client.Leases.Create, &coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{Namespace: l.Namespace, Name: l.Node}}
+		send, lease = l.Client.Leases.Create, &coordinationv1.Lease{Namespace: l.Namespace, Name: l.Node}
 	} else if err != nil {
 		return fmt.Errorf("reading Lease %s/%s: %w", l.Namespace, l.Node, err)
 	}

@@ -107,7 +107,7 @@ func (t *Topology) Write(ctx context.Context, desired *nrt, marks Marks, notes m
 }
 
 func (t *Topology) write(ctx context.Context, stored, desired *nrt, marks Marks, notes map[string]string) (Operation, error) {
-	next := &nrt{ObjectMeta: metav1.ObjectMeta{Name: t.name}, Zones: desired.Zones, Attributes: desired.Attributes}
+	next := &nrt{Name: t.name, Zones: desired.Zones, Attributes: desired.Attributes}
 	operation, send := Create, t.client.Topologies.Create
 	if stored != nil {
 		operation, send = Update, t.client.Topologies.Update

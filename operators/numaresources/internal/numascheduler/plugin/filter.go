@@ -43,7 +43,7 @@ func (p *Plugin) cycle(ctx context.Context, state fwk.CycleState, pod *corev1.Po
 	if err := p.cache.WaitForSync(ctx); err != nil {
 		return nil, fwk.AsStatus(err)
 	}
-	c := &cycle{Request: nodecache.Request{Pod: pod, Asks: admission.NewPod(pod)}}
+	c := &cycle{Pod: pod, Asks: admission.NewPod(pod)}
 	if c.Asks.Exclusive() {
 		if nominated := p.cache.Begin(c.Request); nominated != "" {
 			c.roomComing = p.fitsOnceDeparted(nominated, c.Request)
