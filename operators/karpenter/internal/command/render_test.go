@@ -1,7 +1,10 @@
 package command
 
 import (
+	"crypto/sha256"
+	"encoding/base64"
 	"flag"
+	"fmt"
 	"os"
 	"regexp"
 	"strings"
@@ -11,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/nodeworks-operators/nodeworks/operators/karpenter/internal/controller"
+	"github.com/nodeworks-operators/nodeworks/operators/karpenter/sim"
 )
 
 var update = flag.Bool("update", false, "Rewrite the golden files.")
@@ -44,9 +48,17 @@ func TestRenderPrintsWhatTheOperatorWouldWrite(t *testing.T) {
 	stdout, stderr, err := runRender("", controlPlane, samples+"class.yaml")
 	g.Expect(err).NotTo(HaveOccurred())
 	g.Expect(stderr).To(BeEmpty())
-	// Tokens are random, and gzip's bytes are not promised.
-	varying := regexp.MustCompile(`(?m)(^  (?:token|value): |^  config: SDRzSU|generation-time: |Bearer\s+)[^\s,}]+`)
+	// Tokens are random.
+	varying := regexp.MustCompile(`(?m)(^  (?:token|value): |generation-time: |Bearer\s+)[^\s,}]+`)
 	masked := varying.ReplaceAllString(stdout, "${1}VARIES")
+	// gzip's bytes differ between Go releases, so the file holds a digest of what they unpack to.
+	masked = regexp.MustCompile(`SDRzSU\S+`).ReplaceAllStringFunc(masked, func(value string) string {
+		packed, err := base64.StdEncoding.DecodeString(value)
+		g.Expect(err).NotTo(HaveOccurred())
+		config, err := sim.Unpack(packed)
+		g.Expect(err).NotTo(HaveOccurred())
+		return fmt.Sprintf("sha256:%x", sha256.Sum256([]byte(config)))
+	})
 	if *update {
 		g.Expect(os.WriteFile(golden, []byte(masked), 0o600)).To(Succeed())
 	}

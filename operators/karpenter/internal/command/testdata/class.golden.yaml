@@ -410,7 +410,7 @@ spec:
 apiVersion: v1
 data:
   additional-trust-bundle-hash: ODExYzlkYzU=
-  config: SDRzSUVARIES
+  config: sha256:fceec478dfd7b2a23e3faed1afa471f5f6059d5e04d6fd6f78630fdf693cdf60
   hc-configuration-hash: YzBmZmVlMDA=
   os-stream: cmhlbC05
   pull-secret-hash: ODI5Yjk5N2I=
@@ -528,7 +528,7 @@ metadata:
 apiVersion: v1
 data:
   additional-trust-bundle-hash: ODExYzlkYzU=
-  config: SDRzSUVARIES
+  config: sha256:1dd6218d10136095bcede338fac157226807da0492b809ba4a761cbb0d08a5bd
   hc-configuration-hash: YzBmZmVlMDA=
   os-stream: cmhlbC05
   pull-secret-hash: ODI5Yjk5N2I=
