@@ -1,8 +1,8 @@
 // Command machineset-operator keeps each MachineSet at its replica count.
 package main
 
-import "github.com/nodeworks-operators/nodeworks/operators/machineset/internal/app"
+import "github.com/nodeworks-operators/nodeworks/operators/machineset/internal/command"
 
 func main() {
-	app.NewCommand().Main()
+	command.New().Main()
 }

@@ -1,8 +1,8 @@
 // Command numaresources-operator runs topology exporters and a NUMA-aware scheduler.
 package main
 
-import "github.com/nodeworks-operators/nodeworks/operators/numaresources/internal/operatorcmd"
+import "github.com/nodeworks-operators/nodeworks/operators/numaresources/internal/command"
 
 func main() {
-	operatorcmd.New().Main()
+	command.New().Main()
 }

@@ -1,4 +1,4 @@
-package operatorcmd_test
+package command_test
 
 import (
 	"context"
@@ -8,8 +8,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/nodeworks-operators/nodeworks/operators/numaresources/internal/command"
 	"github.com/nodeworks-operators/nodeworks/operators/numaresources/internal/nodegroups"
-	"github.com/nodeworks-operators/nodeworks/operators/numaresources/internal/operatorcmd"
 	"github.com/nodeworks-operators/nodeworks/operators/numaresources/sim/openshift"
 	"github.com/nodeworks-operators/nodeworks/shared/testenv"
 )
@@ -22,10 +22,10 @@ var cluster *testenv.Cluster
 
 func TestMain(m *testing.M) {
 	if os.Getenv(asOperator) != "" {
-		operatorcmd.New().Main()
+		command.New().Main()
 		return
 	}
-	testenv.Main(m, testenv.Options{AddToScheme: operatorcmd.Kinds}, func(c *testenv.Cluster) error {
+	testenv.Main(m, testenv.Options{AddToScheme: command.Kinds}, func(c *testenv.Cluster) error {
 		cluster = c
 		ctx := context.Background()
 		files, err := openshift.CRDs(ctx)

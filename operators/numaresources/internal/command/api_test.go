@@ -1,4 +1,4 @@
-package operatorcmd_test
+package command_test
 
 import (
 	"cmp"

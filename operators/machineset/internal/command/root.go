@@ -1,5 +1,5 @@
 // Package app is the machineset-operator program: its flags, and where it serves and elects.
-package app
+package command
 
 import (
 	"cmp"
@@ -31,8 +31,8 @@ type settings struct {
 	webhookEnabled bool
 }
 
-// NewCommand returns the program.
-func NewCommand() *cli.Root {
+// New returns the program.
+func New() *cli.Root {
 	root := cli.NewRoot(programName, "Keeps each MachineSet at its replica count.")
 	s := &settings{Flags: operator.DefaultFlags()}
 	s.addTo(root.Flags())

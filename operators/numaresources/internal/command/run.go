@@ -1,4 +1,4 @@
-package operatorcmd
+package command
 
 import (
 	"context"

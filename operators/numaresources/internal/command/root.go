@@ -1,5 +1,5 @@
-// Package operatorcmd is the command line of numaresources-operator.
-package operatorcmd
+// Package command is the command line of numaresources-operator.
+package command
 
 import (
 	"errors"
