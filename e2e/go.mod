@@ -16,7 +16,6 @@ require (
 	github.com/openshift/hypershift/api v0.0.0-20251113182218-95835694eb99
 	github.com/operator-framework/api v0.47.1
 	k8s.io/api v0.37.3
-	k8s.io/apiextensions-apiserver v0.37.3
 	k8s.io/apimachinery v0.37.3
 	k8s.io/klog/v2 v2.140.0
 	k8s.io/pod-security-admission v0.37.3
@@ -150,6 +149,7 @@ require (
 	google.golang.org/protobuf v1.36.12 // indirect
 	gopkg.in/evanphx/json-patch.v4 v4.13.0 // indirect
 	gopkg.in/inf.v0 v0.9.1 // indirect
+	k8s.io/apiextensions-apiserver v0.37.3 // indirect
 	k8s.io/apiserver v0.37.3 // indirect
 	k8s.io/client-go v0.37.3 // indirect
 	k8s.io/cloud-provider v0.37.3 // indirect

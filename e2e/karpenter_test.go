@@ -16,6 +16,7 @@ import (
 	"github.com/nodeworks-operators/nodeworks/e2e/internal/site"
 	"github.com/nodeworks-operators/nodeworks/operators/karpenter/pkg/karpenter"
 	"github.com/nodeworks-operators/nodeworks/operators/karpenter/sim"
+	"github.com/nodeworks-operators/nodeworks/shared/testenv/hypershift"
 )
 
 var _ = Describe("The Karpenter operator", Label("karpenter"), Ordered, func() {
@@ -54,7 +55,7 @@ var _ = Describe("The Karpenter operator", Label("karpenter"), Ordered, func() {
 		operator = cluster.Operator("karpenter")
 		operator.Loopback = []string{must(url.Parse(hosted.Guest.Config.Host)).Host, must(url.Parse(hosted.AWS.URL())).Host, hosted.Releases.Host()}
 		Expect(cluster.RunPods(must(hosted.Pods()))).To(Succeed())
-		Expect(sim.InstallHyperShift(ctx, cluster.Cluster, "")).To(Succeed())
+		Expect(hypershift.Install(ctx, cluster.Cluster)).To(Succeed())
 		// The release's images do not exist, so no pod of the control plane may start.
 		create(ctx, namespaceNamed(namespace), &corev1.ResourceQuota{
 			Namespace: namespace, Name: "no-pods",

@@ -17,6 +17,7 @@ import (
 	"github.com/nodeworks-operators/nodeworks/operators/kube-scheduler/api/v1alpha1"
 	"github.com/nodeworks-operators/nodeworks/operators/kube-scheduler/sim"
 	"github.com/nodeworks-operators/nodeworks/shared/testenv"
+	"github.com/nodeworks-operators/nodeworks/shared/testenv/hypershift"
 	"github.com/nodeworks-operators/nodeworks/shared/testenv/podrunner"
 )
 
@@ -46,9 +47,9 @@ var _ = Describe("The kube-scheduler operator", Label("kube-scheduler"), Ordered
 		pods := must(sim.SchedulerPods(ctx, guest.Cluster))
 		pods.Programs[sim.OperatorCommand] = podrunner.Operator(testenv.Binary(sim.OperatorName))
 		Expect(cluster.RunPods(pods)).To(Succeed())
-		Expect(sim.InstallHyperShift(ctx, cluster.Cluster)).To(Succeed())
+		Expect(hypershift.Install(ctx, cluster.Cluster)).To(Succeed())
 
-		plane := sim.NewControlPlane(namespace)
+		plane := hypershift.NewControlPlane(namespace)
 		plane.Spec.ControllerAvailabilityPolicy = hyperv1.SingleReplica
 		create(ctx, namespaceNamed(namespace), plane)
 		Expect(cluster.ServeAs(ctx, namespace, "kube-apiserver", 6443, must(url.Parse(guest.Config.Host)).Host)).To(Succeed())
@@ -100,7 +101,7 @@ var _ = Describe("The kube-scheduler operator", Label("kube-scheduler"), Ordered
 		Eventually(podUIDs).WithArguments(ctx, namespace, ourPods).Should(BeEmpty())
 		Expect(operator.Remove(ctx)).To(Succeed())
 		stockIsUntouched(ctx)
-		Expect(current(ctx, sim.NewControlPlane(namespace))()).To(HaveField("ObjectMeta.Finalizers", BeEmpty()))
+		Expect(current(ctx, hypershift.NewControlPlane(namespace))()).To(HaveField("ObjectMeta.Finalizers", BeEmpty()))
 	})
 })
 

@@ -10,13 +10,10 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
-	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/envtest"
 
 	"github.com/nodeworks-operators/nodeworks/e2e/internal/site"
-	schedulersim "github.com/nodeworks-operators/nodeworks/operators/kube-scheduler/sim"
 	"github.com/nodeworks-operators/nodeworks/operators/machineset/pkg/machineset"
 	"github.com/nodeworks-operators/nodeworks/operators/machineset/sim"
 	"github.com/nodeworks-operators/nodeworks/shared/monitoring"
@@ -87,7 +84,7 @@ var _ = Describe("The MachineSet operator", Label("machineset"), Ordered, func()
 	})
 
 	It("asks to be scraped once the cluster serves ServiceMonitors", func(ctx context.Context) {
-		must(envtest.InstallCRDs(cluster.Config, envtest.CRDInstallOptions{CRDs: []*apiextensionsv1.CustomResourceDefinition{schedulersim.ServiceMonitorCRD()}}))
+		Expect(cluster.InstallDefinitions(testenv.ServiceMonitorCRD())).To(Succeed())
 		monitor := &monitoring.ServiceMonitor{Namespace: operator.Namespace(), Name: sim.OperatorName + "-metrics"}
 		Eventually(current(ctx, monitor)).Should(HaveField("Spec.Endpoints", ConsistOf(HaveField("Port", "metrics"))))
 		var services corev1.ServiceList

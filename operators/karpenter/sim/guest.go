@@ -26,8 +26,7 @@ type Guest struct {
 
 // StartGuest starts a hosted cluster with no node. The caller must Stop it.
 func StartGuest(ctx context.Context) (*Guest, error) {
-	// Nothing here would make a pod's ServiceAccount, or lift a new Node's not-ready taint.
-	cluster, err := testenv.Start(testenv.Options{AddToScheme: Kinds, APIServerFlags: map[string]string{"disable-admission-plugins": "ServiceAccount,TaintNodesByCondition"}})
+	cluster, err := testenv.Start(testenv.Options{AddToScheme: Kinds, APIServerFlags: testenv.WithoutNodeLifecycle})
 	if err != nil {
 		return nil, err
 	}
@@ -40,7 +39,7 @@ func StartGuest(ctx context.Context) (*Guest, error) {
 		}
 	}
 	g.Operator, err = cluster.UserConfig(guest.User, "system:masters")
-	if err = errors.Join(err, createAll(ctx, cluster.Client,
+	if err = errors.Join(err, testenv.CreateAll(ctx, cluster.Client,
 		bind("system:node-bootstrapper", rbacv1.UserKind, approver.Bootstrapper), bind("system:node", rbacv1.GroupKind, nodesGroup),
 		&corev1.ServiceAccount{Namespace: metav1.NamespaceSystem, Name: "karpenter"},
 	)); err != nil {
@@ -57,15 +56,6 @@ func (g *Guest) TrustedByAWS(ctx context.Context, role, token string) error {
 	}
 	if user := review.Status.User.Username; role != RoleARN || user != "system:serviceaccount:kube-system:karpenter" {
 		return fmt.Errorf("role %s does not trust %q", role, user)
-	}
-	return nil
-}
-
-func createAll(ctx context.Context, cluster client.Client, objects ...client.Object) error {
-	for _, object := range objects {
-		if err := cluster.Create(ctx, object); err != nil {
-			return fmt.Errorf("creating %T %s: %w", object, object.GetName(), err)
-		}
 	}
 	return nil
 }

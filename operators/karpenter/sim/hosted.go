@@ -7,13 +7,10 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"slices"
-	"strconv"
 
 	configv1 "github.com/openshift/api/config/v1"
 	hyperv1 "github.com/openshift/hypershift/api/hypershift/v1beta1"
-	appsv1 "k8s.io/api/apps/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
@@ -21,6 +18,7 @@ import (
 
 	"github.com/nodeworks-operators/nodeworks/shared/hcp"
 	"github.com/nodeworks-operators/nodeworks/shared/testenv"
+	"github.com/nodeworks-operators/nodeworks/shared/testenv/hypershift"
 )
 
 // Outside is what lies beyond both clusters. Several hosted clusters may share one.
@@ -80,12 +78,12 @@ func (h *HostedCluster) Create(ctx context.Context) (err error) {
 	h.Plane.Spec.UpdateService = configv1.URL(h.Releases.UpdateService())
 	status := h.Plane.Status
 
-	hostedCluster := untyped("hypershift.openshift.io/v1beta1", "HostedCluster", hostedClusters, h.Plane.Name)
+	hostedCluster := untyped("hypershift.openshift.io/v1beta1", "HostedCluster", hypershift.ClustersNamespace, h.Plane.Name)
 	hostedCluster.Object["status"] = map[string]any{"ignitionEndpoint": h.Ignition.Endpoint()}
 	capiCluster := h.CAPICluster()
 	capiCluster.SetFinalizers([]string{"cluster.cluster.x-k8s.io"})
 	objects := slices.Concat(Surroundings(h.Plane, files), stockOperator(h.Namespace), []client.Object{hostedCluster, capiCluster, h.Plane})
-	if err := createAll(ctx, h.Management.Client, objects...); err != nil {
+	if err := testenv.CreateAll(ctx, h.Management.Client, objects...); err != nil {
 		return err
 	}
 	return h.SetStatus(ctx, status)
@@ -114,18 +112,10 @@ func untyped(apiVersion, kind, namespace, name string) *unstructured.Unstructure
 	return object
 }
 
-// ScaleDownStock does what HyperShift does once the HostedCluster's debug-deployments annotation names
-// karpenter-operator, or with off false no longer does.
+// ScaleDownStock has HyperShift stop its own operator, or with off false run it again.
 func (h *HostedCluster) ScaleDownStock(ctx context.Context, off bool) error {
-	annotation, replicas := "null", 1
 	if off {
-		annotation, replicas = strconv.Quote(OperatorName), 0
+		return hypershift.ScaleDown(ctx, h.Management.Client, h.Namespace, OperatorName)
 	}
-	patch := func(object client.Object, format string, args ...any) error {
-		return h.Management.Client.Patch(ctx, object, client.RawPatch(types.MergePatchType, fmt.Appendf(nil, format, args...)))
-	}
-	if err := patch(h.Plane.DeepCopy(), `{"metadata":{"annotations":{%q:%s}}}`, hcp.DebugDeploymentsAnnotation, annotation); err != nil {
-		return err
-	}
-	return patch(&appsv1.Deployment{Namespace: h.Namespace, Name: OperatorName}, `{"spec":{"replicas":%d}}`, replicas)
+	return hypershift.ScaleUp(ctx, h.Management.Client, h.Namespace, OperatorName, 1)
 }

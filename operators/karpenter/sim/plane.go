@@ -14,7 +14,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/nodeworks-operators/nodeworks/shared/hcp"
+	"github.com/nodeworks-operators/nodeworks/shared/testenv/hypershift"
 )
 
 const (
@@ -24,44 +24,24 @@ const (
 	RoleARN = "arn:aws:iam::123456789012:role/karpenter"
 	// ControlPlaneOperatorImage is that of HyperShift's Deployment.
 	ControlPlaneOperatorImage = "mirror.example/management/control-plane-operator:" + Version
-
-	hostedClusters = "clusters"
 )
 
 // NewControlPlane returns a valid HCP, with its status, of a public cluster on AWS that asks for Karpenter and runs Version.
 func NewControlPlane(namespace, releaseImage string) *hyperv1.HostedControlPlane {
-	name := strings.TrimPrefix(namespace, hostedClusters+"-")
-	plane := &hyperv1.HostedControlPlane{
-		Namespace: namespace, Name: name, Annotations: map[string]string{hcp.HostedClusterAnnotation: hostedClusters + "/" + name},
-		Spec: hyperv1.HostedControlPlaneSpec{
-			ReleaseImage:          releaseImage,
-			ClusterID:             "6f1d3c1e-8a54-4c0b-9d3e-2b7a5f0c9e11",
-			InfraID:               name,
-			IssuerURL:             "https://kubernetes.default.svc",
-			PullSecret:            corev1.LocalObjectReference{Name: "pull-secret"},
-			AdditionalTrustBundle: &corev1.LocalObjectReference{Name: "user-ca-bundle"},
-			Platform:              hyperv1.PlatformSpec{Type: hyperv1.AWSPlatform, AWS: &hyperv1.AWSPlatformSpec{Region: Region, EndpointAccess: hyperv1.Public}},
-			DNS:                   hyperv1.DNSSpec{BaseDomain: "example.com"},
-			Networking: hyperv1.ClusterNetworking{
-				MachineNetwork: []hyperv1.MachineNetworkEntry{{CIDR: *ipnet.MustParseCIDR("10.0.0.0/16")}},
-				ClusterNetwork: []hyperv1.ClusterNetworkEntry{{CIDR: *ipnet.MustParseCIDR("10.132.0.0/14")}},
-				ServiceNetwork: []hyperv1.ServiceNetworkEntry{{CIDR: *ipnet.MustParseCIDR("172.31.0.0/16")}},
-			},
-			Etcd: hyperv1.EtcdSpec{ManagementType: hyperv1.Managed, Managed: &hyperv1.ManagedEtcdSpec{
-				Storage: hyperv1.ManagedEtcdStorageSpec{Type: hyperv1.PersistentVolumeEtcdStorage},
-			}},
-			AutoNode: &hyperv1.AutoNode{Provisioner: &hyperv1.ProvisionerConfig{Name: hyperv1.ProvisionerKarpenter, Karpenter: &hyperv1.KarpenterConfig{
-				Platform: hyperv1.AWSPlatform, AWS: &hyperv1.KarpenterAWSConfig{RoleARN: RoleARN},
-			}}},
-		},
-		Status: hyperv1.HostedControlPlaneStatus{KubeConfig: &hyperv1.KubeconfigSecretRef{Name: "admin-kubeconfig", Key: "kubeconfig"}},
+	plane := hypershift.NewControlPlane(namespace)
+	plane.Spec.ReleaseImage = releaseImage
+	plane.Spec.AdditionalTrustBundle = &corev1.LocalObjectReference{Name: "user-ca-bundle"}
+	plane.Spec.Platform = hyperv1.PlatformSpec{Type: hyperv1.AWSPlatform, AWS: &hyperv1.AWSPlatformSpec{Region: Region, EndpointAccess: hyperv1.Public}}
+	plane.Spec.Networking = hyperv1.ClusterNetworking{
+		MachineNetwork: []hyperv1.MachineNetworkEntry{{CIDR: *ipnet.MustParseCIDR("10.0.0.0/16")}},
+		ClusterNetwork: []hyperv1.ClusterNetworkEntry{{CIDR: *ipnet.MustParseCIDR("10.132.0.0/14")}},
+		ServiceNetwork: []hyperv1.ServiceNetworkEntry{{CIDR: *ipnet.MustParseCIDR("172.31.0.0/16")}},
 	}
+	plane.Spec.AutoNode = &hyperv1.AutoNode{Provisioner: &hyperv1.ProvisionerConfig{Name: hyperv1.ProvisionerKarpenter, Karpenter: &hyperv1.KarpenterConfig{
+		Platform: hyperv1.AWSPlatform, AWS: &hyperv1.KarpenterAWSConfig{RoleARN: RoleARN},
+	}}}
+	plane.Status.KubeConfig = &hyperv1.KubeconfigSecretRef{Name: "admin-kubeconfig", Key: "kubeconfig"}
 	RecordUpdate(plane, Version, configv1.CompletedUpdate)
-	for _, service := range []hyperv1.ServiceType{hyperv1.APIServer, hyperv1.OAuthServer, hyperv1.Konnectivity, hyperv1.Ignition} {
-		plane.Spec.Services = append(plane.Spec.Services, hyperv1.ServicePublishingStrategyMapping{
-			Service: service, Type: hyperv1.LoadBalancer,
-		})
-	}
 	return plane
 }
 

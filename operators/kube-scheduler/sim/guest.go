@@ -14,9 +14,6 @@ import (
 	"github.com/nodeworks-operators/nodeworks/shared/testenv"
 )
 
-// WithoutNodeLifecycle are the API server flags for a cluster in which nothing would lift a new Node's not-ready taint.
-var WithoutNodeLifecycle = map[string]string{"disable-admission-plugins": "ServiceAccount,TaintNodesByCondition"}
-
 // Guest is a hosted cluster: a real API server, and Nodes that are only objects.
 type Guest struct {
 	*testenv.Cluster
@@ -24,7 +21,7 @@ type Guest struct {
 
 // StartGuest starts a hosted cluster with nodes of 8 CPUs and 32 GiB. The caller must Stop it.
 func StartGuest(ctx context.Context, nodes int) (*Guest, error) {
-	cluster, err := testenv.Start(testenv.Options{APIServerFlags: WithoutNodeLifecycle})
+	cluster, err := testenv.Start(testenv.Options{APIServerFlags: testenv.WithoutNodeLifecycle})
 	if err != nil {
 		return nil, err
 	}
@@ -32,10 +29,8 @@ func StartGuest(ctx context.Context, nodes int) (*Guest, error) {
 	for i := range nodes {
 		objects = append(objects, NewNode(fmt.Sprintf("worker-%d", i+1), "a"))
 	}
-	for _, object := range objects {
-		if err := cluster.Client.Create(ctx, object); err != nil {
-			return nil, errors.Join(fmt.Errorf("creating %s in the hosted cluster: %w", object.GetName(), err), cluster.Stop())
-		}
+	if err := testenv.CreateAll(ctx, cluster.Client, objects...); err != nil {
+		return nil, errors.Join(err, cluster.Stop())
 	}
 	return &Guest{cluster}, nil
 }

@@ -5,7 +5,6 @@ package sim
 import (
 	"context"
 	"fmt"
-	"strconv"
 	"strings"
 
 	configv1 "github.com/openshift/api/config/v1"
@@ -13,7 +12,6 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 	certutil "k8s.io/client-go/util/cert"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
@@ -22,6 +20,7 @@ import (
 	"github.com/nodeworks-operators/nodeworks/operators/kube-scheduler/pkg/scheduler"
 	"github.com/nodeworks-operators/nodeworks/shared/hcp"
 	"github.com/nodeworks-operators/nodeworks/shared/testenv"
+	"github.com/nodeworks-operators/nodeworks/shared/testenv/hypershift"
 )
 
 // The images of the simulated release.
@@ -29,32 +28,6 @@ const (
 	HyperkubeImage = "mirror.example/release/hyperkube:4.23"
 	ProberImage    = "mirror.example/release/control-plane-operator:4.23"
 )
-
-// NewControlPlane returns a valid HCP, highly available by default.
-func NewControlPlane(namespace string) *hyperv1.HostedControlPlane {
-	name := strings.TrimPrefix(namespace, "clusters-")
-	plane := &hyperv1.HostedControlPlane{
-		Namespace: namespace, Name: name, Annotations: map[string]string{hcp.HostedClusterAnnotation: "clusters/" + name},
-		Spec: hyperv1.HostedControlPlaneSpec{
-			ReleaseImage: "mirror.example/release:4.23.0",
-			ClusterID:    "6f1d3c1e-8a54-4c0b-9d3e-2b7a5f0c9e11",
-			InfraID:      name,
-			IssuerURL:    "https://kubernetes.default.svc",
-			PullSecret:   corev1.LocalObjectReference{Name: "pull-secret"},
-			Platform:     hyperv1.PlatformSpec{Type: hyperv1.NonePlatform},
-			DNS:          hyperv1.DNSSpec{BaseDomain: "example.com"},
-			Etcd: hyperv1.EtcdSpec{ManagementType: hyperv1.Managed, Managed: &hyperv1.ManagedEtcdSpec{
-				Storage: hyperv1.ManagedEtcdStorageSpec{Type: hyperv1.PersistentVolumeEtcdStorage},
-			}},
-		},
-	}
-	for _, service := range []hyperv1.ServiceType{hyperv1.APIServer, hyperv1.OAuthServer, hyperv1.Konnectivity, hyperv1.Ignition} {
-		plane.Spec.Services = append(plane.Spec.Services, hyperv1.ServicePublishingStrategyMapping{
-			Service: service, Type: hyperv1.LoadBalancer,
-		})
-	}
-	return plane
-}
 
 // StockScheduler returns the ConfigMap and Deployment that HyperShift writes for an HCP.
 func StockScheduler(plane *hyperv1.HostedControlPlane) (*corev1.ConfigMap, *appsv1.Deployment, error) {
@@ -141,30 +114,17 @@ func CreateControlPlane(ctx context.Context, management client.Client, plane *hy
 	if err != nil {
 		return err
 	}
-	for _, object := range []client.Object{kubeconfig, serving, gates, config, deployment} {
-		if err := management.Create(ctx, object); err != nil {
-			return fmt.Errorf("creating %T %s: %w", object, object.GetName(), err)
-		}
-	}
-	return nil
+	return testenv.CreateAll(ctx, management, kubeconfig, serving, gates, config, deployment)
 }
 
-// ScaleDownStock does what HyperShift does once the HostedCluster's debug-deployments annotation names
-// kube-scheduler, or with off false no longer does.
+// ScaleDownStock has HyperShift stop its own scheduler, or with off false run it again.
 func ScaleDownStock(ctx context.Context, management client.Client, namespace string, off bool) error {
+	if off {
+		return hypershift.ScaleDown(ctx, management, namespace, scheduler.ComponentName)
+	}
 	plane, err := hcp.GetHCP(ctx, management, namespace)
 	if err != nil {
 		return err
 	}
-	annotation, replicas := "null", hcp.Replicas(plane)
-	if off {
-		annotation, replicas = strconv.Quote(scheduler.ComponentName), 0
-	}
-	patch := func(object client.Object, format string, args ...any) error {
-		return management.Patch(ctx, object, client.RawPatch(types.MergePatchType, fmt.Appendf(nil, format, args...)))
-	}
-	if err := patch(plane, `{"metadata":{"annotations":{%q:%s}}}`, hcp.DebugDeploymentsAnnotation, annotation); err != nil {
-		return err
-	}
-	return patch(&appsv1.Deployment{Namespace: namespace, Name: scheduler.ComponentName}, `{"spec":{"replicas":%d}}`, replicas)
+	return hypershift.ScaleUp(ctx, management, namespace, scheduler.ComponentName, hcp.Replicas(plane))
 }

@@ -10,14 +10,9 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	schedulingv1 "k8s.io/api/scheduling/v1"
-	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodeworks-operators/nodeworks/operators/kube-scheduler/internal/hosted"
 	"github.com/nodeworks-operators/nodeworks/operators/kube-scheduler/pkg/scheduler"
-	"github.com/nodeworks-operators/nodeworks/shared/hcp"
-	"github.com/nodeworks-operators/nodeworks/shared/monitoring"
 	"github.com/nodeworks-operators/nodeworks/shared/testenv"
 	"github.com/nodeworks-operators/nodeworks/shared/testenv/podrunner"
 )
@@ -31,42 +26,6 @@ const (
 
 // Kinds registers every kind that the operator reads or writes.
 var Kinds = hosted.Kinds
-
-// ControlPlaneCRD returns the path of HyperShift's CRD in its pinned module.
-func ControlPlaneCRD(ctx context.Context) (string, error) {
-	return testenv.ModuleFile(ctx, "github.com/openshift/hypershift/api",
-		"hypershift/v1beta1/zz_generated.featuregated-crd-manifests/hostedcontrolplanes.hypershift.openshift.io/AutoNodeKarpenter.yaml")
-}
-
-// ServiceMonitorCRD returns a stub of the Prometheus operator's CRD that checks nothing.
-func ServiceMonitorCRD() *apiextensionsv1.CustomResourceDefinition {
-	return &apiextensionsv1.CustomResourceDefinition{
-		Name: "servicemonitors." + monitoring.GroupVersion.Group,
-		Spec: apiextensionsv1.CustomResourceDefinitionSpec{
-			Group: monitoring.GroupVersion.Group,
-			Scope: apiextensionsv1.NamespaceScoped,
-			Names: apiextensionsv1.CustomResourceDefinitionNames{Plural: "servicemonitors", Kind: "ServiceMonitor"},
-			Versions: []apiextensionsv1.CustomResourceDefinitionVersion{{
-				Name: monitoring.GroupVersion.Version, Served: true, Storage: true,
-				Schema: &apiextensionsv1.CustomResourceValidation{
-					OpenAPIV3Schema: &apiextensionsv1.JSONSchemaProps{Type: "object", XPreserveUnknownFields: new(true)},
-				},
-			}},
-		},
-	}
-}
-
-// InstallHyperShift gives a cluster what HyperShift's install gives a management cluster.
-func InstallHyperShift(ctx context.Context, management *testenv.Cluster) error {
-	crd, err := ControlPlaneCRD(ctx)
-	if err != nil {
-		return err
-	}
-	if err := management.InstallCRDs(crd); err != nil {
-		return fmt.Errorf("installing HyperShift's CRD: %w", err)
-	}
-	return client.IgnoreAlreadyExists(management.Client.Create(ctx, &schedulingv1.PriorityClass{Name: hcp.DefaultPriorityClass, Value: 100_000_000}))
-}
 
 // helpGate matches a gate in kube-scheduler --help.
 var helpGate = regexp.MustCompile(`kube:(\w+)=true\|false`)

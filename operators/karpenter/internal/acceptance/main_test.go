@@ -8,6 +8,7 @@ import (
 
 	"github.com/nodeworks-operators/nodeworks/operators/karpenter/sim"
 	"github.com/nodeworks-operators/nodeworks/shared/testenv"
+	"github.com/nodeworks-operators/nodeworks/shared/testenv/hypershift"
 	"github.com/nodeworks-operators/nodeworks/shared/testenv/podrunner"
 )
 
@@ -40,7 +41,7 @@ func setup(t *testing.T, planeCRD string) *fixture {
 	f.Expect(err).NotTo(HaveOccurred())
 	t.Cleanup(f.Close)
 
-	f.Expect(sim.InstallHyperShift(t.Context(), f.Management, planeCRD)).To(Succeed())
+	f.Expect(hypershift.InstallWith(t.Context(), f.Management, planeCRD)).To(Succeed())
 	f.Namespace = f.Management.NewNamespace(t)
 	f.Expect(f.Create(t.Context())).To(Succeed())
 	t.Cleanup(f.Ignition.Close)

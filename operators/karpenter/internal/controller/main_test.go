@@ -21,6 +21,7 @@ import (
 	"github.com/nodeworks-operators/nodeworks/operators/karpenter/internal/hosted"
 	"github.com/nodeworks-operators/nodeworks/operators/karpenter/sim"
 	"github.com/nodeworks-operators/nodeworks/shared/testenv"
+	"github.com/nodeworks-operators/nodeworks/shared/testenv/hypershift"
 )
 
 // guestCount bounds the tests that run at once. Starting a hosted cluster costs more than most tests, so they are lent out.
@@ -48,7 +49,7 @@ func run(ctx context.Context, m *testing.M) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, management.Stop()) }()
-	if err := errors.Join(sim.InstallHyperShift(ctx, management, ""), management.Install(ctx, "manifests/karpenter")); err != nil {
+	if err := errors.Join(hypershift.Install(ctx, management), management.Install(ctx, "manifests/karpenter")); err != nil {
 		return err
 	}
 	for range guestCount {

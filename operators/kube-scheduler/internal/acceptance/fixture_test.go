@@ -18,6 +18,7 @@ import (
 	"github.com/nodeworks-operators/nodeworks/operators/kube-scheduler/pkg/scheduler"
 	"github.com/nodeworks-operators/nodeworks/operators/kube-scheduler/sim"
 	"github.com/nodeworks-operators/nodeworks/shared/testenv"
+	"github.com/nodeworks-operators/nodeworks/shared/testenv/hypershift"
 	"github.com/nodeworks-operators/nodeworks/shared/testenv/podrunner"
 )
 
@@ -37,7 +38,7 @@ func setup(t *testing.T, policy hyperv1.AvailabilityPolicy, asked spec) *fixture
 	t.Helper()
 	namespace := management.NewNamespace(t)
 	f := &fixture{
-		WithT: NewWithT(t), t: t, plane: sim.NewControlPlane(namespace),
+		WithT: NewWithT(t), t: t, plane: hypershift.NewControlPlane(namespace),
 		tuned: &v1alpha1.HostedScheduler{Namespace: namespace, Name: "tuned", Spec: asked},
 	}
 	f.plane.Spec.ControllerAvailabilityPolicy = policy

@@ -17,6 +17,7 @@ import (
 	"github.com/nodeworks-operators/nodeworks/operators/kube-scheduler/sim"
 	"github.com/nodeworks-operators/nodeworks/shared/cli"
 	"github.com/nodeworks-operators/nodeworks/shared/testenv"
+	"github.com/nodeworks-operators/nodeworks/shared/testenv/hypershift"
 	"github.com/nodeworks-operators/nodeworks/shared/testenv/podrunner"
 )
 
@@ -42,7 +43,7 @@ func TestMain(m *testing.M) {
 }
 
 func run(ctx context.Context, m *testing.M) (err error) {
-	if management, err = testenv.Start(testenv.Options{AddToScheme: sim.Kinds, APIServerFlags: sim.WithoutNodeLifecycle}); err != nil {
+	if management, err = testenv.Start(testenv.Options{AddToScheme: sim.Kinds, APIServerFlags: testenv.WithoutNodeLifecycle}); err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, management.Stop()) }()
@@ -75,7 +76,7 @@ func run(ctx context.Context, m *testing.M) (err error) {
 // setUpManagement gives the management cluster exactly two zones. The garbage collector starts after
 // the CRDs exist, or it would take half a minute to find them.
 func setUpManagement(ctx context.Context) error {
-	if err := errors.Join(sim.InstallHyperShift(ctx, management), management.Install(ctx, manifests)); err != nil {
+	if err := errors.Join(hypershift.Install(ctx, management), management.Install(ctx, manifests)); err != nil {
 		return err
 	}
 	_, managerErr := management.StartControllerManager("--controllers=deployment,replicaset,garbagecollector", "--kube-api-qps=500")

@@ -25,16 +25,17 @@ import (
 	"github.com/nodeworks-operators/nodeworks/shared/operator"
 	"github.com/nodeworks-operators/nodeworks/shared/testenv"
 	"github.com/nodeworks-operators/nodeworks/shared/testenv/faultproxy"
+	"github.com/nodeworks-operators/nodeworks/shared/testenv/hypershift"
 )
 
 // This cluster has no kube-controller-manager: tests set each Deployment's status themselves.
 var cluster *testenv.Cluster
 
 func TestMain(m *testing.M) {
-	options := testenv.Options{AddToScheme: sim.Kinds, CRDs: []*apiextensionsv1.CustomResourceDefinition{sim.ServiceMonitorCRD()}}
+	options := testenv.Options{AddToScheme: sim.Kinds, CRDs: []*apiextensionsv1.CustomResourceDefinition{testenv.ServiceMonitorCRD()}}
 	testenv.Main(m, options, func(started *testenv.Cluster) error {
 		cluster = started
-		if err := sim.InstallHyperShift(context.Background(), cluster); err != nil {
+		if err := hypershift.Install(context.Background(), cluster); err != nil {
 			return err
 		}
 		return cluster.Install(context.Background(), "manifests/kube-scheduler")
@@ -88,7 +89,7 @@ func setup(t *testing.T) *fixture {
 }
 
 func (f *fixture) createControlPlane() {
-	f.Expect(sim.CreateControlPlane(f.t.Context(), f.cluster.Client, sim.NewControlPlane(f.namespace), credentials)).To(Succeed())
+	f.Expect(sim.CreateControlPlane(f.t.Context(), f.cluster.Client, hypershift.NewControlPlane(f.namespace), credentials)).To(Succeed())
 	f.runPods(stock)
 }
 

@@ -18,6 +18,7 @@ import (
 	"github.com/nodeworks-operators/nodeworks/shared/monitoring"
 	"github.com/nodeworks-operators/nodeworks/shared/testenv"
 	"github.com/nodeworks-operators/nodeworks/shared/testenv/faultproxy"
+	"github.com/nodeworks-operators/nodeworks/shared/testenv/hypershift"
 )
 
 func TestFault06BadInputKeepsTheRunningPods(t *testing.T) {
@@ -52,8 +53,8 @@ func TestFault13EachMissingInputIsAwaited(t *testing.T) {
 	f.optIn(spec{})
 	f.awaitReason(v1alpha1.ReasonControlPlaneMissing, f.namespace)
 
-	f.Expect(sim.InstallHyperShift(t.Context(), bare)).To(Succeed())
-	plane := sim.NewControlPlane(f.namespace)
+	f.Expect(hypershift.Install(t.Context(), bare)).To(Succeed())
+	plane := hypershift.NewControlPlane(f.namespace)
 	f.create(plane.Name, plane)
 	f.awaitReason(v1alpha1.ReasonImageMissing, "Deployment "+f.namespace+"/kube-scheduler")
 
@@ -72,7 +73,7 @@ func TestFault13EachMissingInputIsAwaited(t *testing.T) {
 	f.runPods(secondary)
 	f.awaitReason(v1alpha1.ReasonAsExpected)
 
-	f.Expect(bare.Client.Create(t.Context(), sim.ServiceMonitorCRD())).To(Succeed())
+	f.Expect(bare.Client.Create(t.Context(), testenv.ServiceMonitorCRD())).To(Succeed())
 	await(f, secondary, &monitoring.ServiceMonitor{})
 	f.delete(serving.Name, serving)
 	f.Eventually(f.getter(secondary, &monitoring.ServiceMonitor{})).Should(beGone)

@@ -15,6 +15,7 @@ import (
 	"github.com/nodeworks-operators/nodeworks/operators/kube-scheduler/internal/hosted"
 	"github.com/nodeworks-operators/nodeworks/operators/kube-scheduler/pkg/scheduler"
 	"github.com/nodeworks-operators/nodeworks/operators/kube-scheduler/sim"
+	"github.com/nodeworks-operators/nodeworks/shared/testenv/hypershift"
 )
 
 type spec = v1alpha1.HostedSchedulerSpec
@@ -22,7 +23,7 @@ type spec = v1alpha1.HostedSchedulerSpec
 var owner = &v1alpha1.HostedScheduler{Name: "tuned"}
 
 func inputs(g Gomega) *hosted.Inputs {
-	in := &hosted.Inputs{ControlPlane: sim.NewControlPlane("clusters-a")}
+	in := &hosted.Inputs{ControlPlane: hypershift.NewControlPlane("clusters-a")}
 	in.ControlPlane.Spec.Configuration = &hyperv1.ClusterConfiguration{Scheduler: &configv1.SchedulerSpec{}}
 	var err error
 	_, in.Stock, err = sim.StockScheduler(in.ControlPlane)

@@ -17,6 +17,7 @@ import (
 	"github.com/nodeworks-operators/nodeworks/operators/karpenter/sim"
 	"github.com/nodeworks-operators/nodeworks/shared/testenv"
 	"github.com/nodeworks-operators/nodeworks/shared/testenv/faultproxy"
+	"github.com/nodeworks-operators/nodeworks/shared/testenv/hypershift"
 	"github.com/nodeworks-operators/nodeworks/tools/bench/internal/report"
 )
 
@@ -55,7 +56,7 @@ func withRig(ctx context.Context, table *report.Table, work func(*rig) error) (e
 		}
 		err = errors.Join(err, r.Stop())
 	}()
-	if err := errors.Join(sim.InstallHyperShift(ctx, r.Cluster, ""), r.Install(ctx, "manifests/karpenter")); err != nil {
+	if err := errors.Join(hypershift.Install(ctx, r.Cluster), r.Install(ctx, "manifests/karpenter")); err != nil {
 		return err
 	}
 	if err := r.startOperator(ctx); err != nil {

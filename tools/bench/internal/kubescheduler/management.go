@@ -12,6 +12,7 @@ import (
 	"github.com/nodeworks-operators/nodeworks/operators/kube-scheduler/sim"
 	"github.com/nodeworks-operators/nodeworks/shared/testenv"
 	"github.com/nodeworks-operators/nodeworks/shared/testenv/faultproxy"
+	"github.com/nodeworks-operators/nodeworks/shared/testenv/hypershift"
 )
 
 // deploymentName is that of a scheduler in mode Secondary, and of its default profile.
@@ -26,12 +27,12 @@ type management struct {
 
 // withManagement runs work on a fresh management cluster.
 func withManagement(ctx context.Context, work func(*management) error) (err error) {
-	cluster, err := testenv.Start(testenv.Options{AddToScheme: sim.Kinds, CRDs: []*apiextensionsv1.CustomResourceDefinition{sim.ServiceMonitorCRD()}})
+	cluster, err := testenv.Start(testenv.Options{AddToScheme: sim.Kinds, CRDs: []*apiextensionsv1.CustomResourceDefinition{testenv.ServiceMonitorCRD()}})
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, cluster.Stop()) }()
-	if err := errors.Join(sim.InstallHyperShift(ctx, cluster), cluster.Install(ctx, "manifests/kube-scheduler")); err != nil {
+	if err := errors.Join(hypershift.Install(ctx, cluster), cluster.Install(ctx, "manifests/kube-scheduler")); err != nil {
 		return err
 	}
 	account, err := cluster.ServiceAccountConfig(ctx, sim.OperatorNamespace, sim.OperatorName)
@@ -63,7 +64,7 @@ func (m *management) optIn(ctx context.Context, namespace string, credentials si
 	if err := m.Client.Create(ctx, &corev1.Namespace{Name: namespace}); err != nil {
 		return err
 	}
-	if err := sim.CreateControlPlane(ctx, m.Client, sim.NewControlPlane(namespace), credentials); err != nil {
+	if err := sim.CreateControlPlane(ctx, m.Client, hypershift.NewControlPlane(namespace), credentials); err != nil {
 		return err
 	}
 	return m.Client.Create(ctx, &v1alpha1.HostedScheduler{Namespace: namespace, Name: "cluster", Spec: spec})

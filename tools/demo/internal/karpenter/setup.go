@@ -10,6 +10,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodeworks-operators/nodeworks/operators/karpenter/sim"
+	"github.com/nodeworks-operators/nodeworks/shared/testenv/hypershift"
 )
 
 // managementNode runs Karpenter and the operator.
@@ -28,7 +29,7 @@ func (c *chapter) startHostedCluster(ctx context.Context) (err error) {
 	}
 	c.deferClose(c.hosted.Close)
 	_, err = c.hosted.Guest.StartScheduler()
-	if err := errors.Join(err, sim.InstallHyperShift(ctx, c.Cluster, ""), c.Client.Create(ctx, &corev1.Namespace{Name: namespace})); err != nil {
+	if err := errors.Join(err, hypershift.Install(ctx, c.Cluster), c.Client.Create(ctx, &corev1.Namespace{Name: namespace})); err != nil {
 		return err
 	}
 	if err := c.hosted.Create(ctx); err != nil {

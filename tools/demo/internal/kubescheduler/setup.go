@@ -9,6 +9,7 @@ import (
 
 	"github.com/nodeworks-operators/nodeworks/operators/kube-scheduler/sim"
 	"github.com/nodeworks-operators/nodeworks/shared/testenv"
+	"github.com/nodeworks-operators/nodeworks/shared/testenv/hypershift"
 	"github.com/nodeworks-operators/nodeworks/shared/testenv/podrunner"
 )
 
@@ -25,12 +26,12 @@ func (c *chapter) startHostedCluster(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(c.addNode(ctx), sim.InstallHyperShift(ctx, c.Cluster),
+	if err := errors.Join(c.addNode(ctx), hypershift.Install(ctx, c.Cluster),
 		c.Client.Create(ctx, &corev1.Namespace{Name: namespace})); err != nil {
 		return err
 	}
 	c.Say("its kubeconfig: %s", c.guest.Kubeconfig)
-	plane := sim.NewControlPlane(namespace)
+	plane := hypershift.NewControlPlane(namespace)
 	plane.Spec.ControllerAvailabilityPolicy = hyperv1.SingleReplica
 	plane.Spec.NodeSelector = map[string]string{corev1.LabelHostname: managementNode}
 	return sim.CreateControlPlane(ctx, c.Client, plane, credentials)

@@ -29,6 +29,7 @@ import (
 	"github.com/nodeworks-operators/nodeworks/shared/cli"
 	"github.com/nodeworks-operators/nodeworks/shared/testenv"
 	"github.com/nodeworks-operators/nodeworks/shared/testenv/faultproxy"
+	"github.com/nodeworks-operators/nodeworks/shared/testenv/hypershift"
 )
 
 // The four operators share one cluster, and each has one test that takes it through its moves in turn.
@@ -43,7 +44,7 @@ func TestMain(m *testing.M) {
 		if err != nil {
 			return err
 		}
-		return errors.Join(karpentersim.InstallHyperShift(ctx, c, ""),
+		return errors.Join(hypershift.Install(ctx, c),
 			c.InstallCRDs(crds+"subscriptions.yaml", crds+"clusterserviceversions.yaml", crds+"catalogsources.yaml"))
 	})
 }

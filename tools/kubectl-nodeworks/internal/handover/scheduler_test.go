@@ -15,13 +15,14 @@ import (
 	"github.com/nodeworks-operators/nodeworks/shared/cli"
 	"github.com/nodeworks-operators/nodeworks/shared/hcp"
 	"github.com/nodeworks-operators/nodeworks/shared/testenv/faultproxy"
+	"github.com/nodeworks-operators/nodeworks/shared/testenv/hypershift"
 )
 
 func TestKubeScheduler(t *testing.T) {
 	u := newUser(t)
 	const namespace = "clusters-tuned"
 	const takeover, handback = "takeover kube-scheduler --hosted-cluster tuned", "handback kube-scheduler --hand-back-delay 1s -n " + namespace
-	plane, owner := sim.NewControlPlane(namespace), hostedCluster("tuned")
+	plane, owner := hypershift.NewControlPlane(namespace), hostedCluster("tuned")
 	owner.SetAnnotations(map[string]string{hcp.DebugDeploymentsAnnotation: "etcd"})
 	u.create(namespaceNamed(namespace), owner)
 	u.must(sim.CreateControlPlane(u.ctx, cluster.Client, plane, sim.Credentials{Kubeconfig: []byte("k"), Certificate: []byte("c"), Key: []byte("k")}))

@@ -16,6 +16,7 @@ import (
 	"github.com/nodeworks-operators/nodeworks/operators/karpenter/pkg/approver"
 	"github.com/nodeworks-operators/nodeworks/operators/karpenter/sim"
 	"github.com/nodeworks-operators/nodeworks/shared/testenv"
+	"github.com/nodeworks-operators/nodeworks/shared/testenv/hypershift"
 	"github.com/nodeworks-operators/nodeworks/tools/kubectl-nodeworks/internal/installed"
 	"github.com/nodeworks-operators/nodeworks/tools/kubectl-nodeworks/internal/status"
 )
@@ -34,7 +35,7 @@ type hostedFixture struct {
 func setupHosted(t *testing.T) hostedFixture {
 	t.Helper()
 	f, ctx := setup(t, testenv.Options{AddToScheme: sim.Kinds}), t.Context()
-	f.Expect(sim.InstallHyperShift(ctx, f.Cluster, "")).To(Succeed())
+	f.Expect(hypershift.Install(ctx, f.Cluster)).To(Succeed())
 	f.create(namespaceNamed(planeNamespace))
 	hosted := &sim.HostedCluster{Management: f.Cluster, Namespace: planeNamespace}
 	var err error

@@ -11,19 +11,20 @@ import (
 	"github.com/nodeworks-operators/nodeworks/operators/kube-scheduler/sim"
 	"github.com/nodeworks-operators/nodeworks/shared/hcp"
 	"github.com/nodeworks-operators/nodeworks/shared/testenv"
+	"github.com/nodeworks-operators/nodeworks/shared/testenv/hypershift"
 	"github.com/nodeworks-operators/nodeworks/tools/kubectl-nodeworks/internal/installed"
 )
 
 func TestHostedSchedulersThroughATakeover(t *testing.T) {
 	const namespace = "clusters-demo"
 	f, ctx := setup(t, testenv.Options{AddToScheme: sim.Kinds}), t.Context()
-	f.Expect(sim.InstallHyperShift(ctx, f.Cluster)).To(Succeed())
+	f.Expect(hypershift.Install(ctx, f.Cluster)).To(Succeed())
 	f.Expect(f.Install(ctx, "manifests/kube-scheduler")).To(Succeed())
 	f.setReady(sim.OperatorNamespace, sim.OperatorName, 1)
 	credentials, err := sim.NewCredentials(f.Cluster)
 	f.Expect(err).NotTo(HaveOccurred())
 	f.create(namespaceNamed(namespace))
-	f.Expect(sim.CreateControlPlane(ctx, f.Client, sim.NewControlPlane(namespace), credentials)).To(Succeed())
+	f.Expect(sim.CreateControlPlane(ctx, f.Client, hypershift.NewControlPlane(namespace), credentials)).To(Succeed())
 	f.setReady(namespace, scheduler.ComponentName, 2)
 	misplaced := &v1alpha1.HostedScheduler{Namespace: metav1.NamespaceDefault, Name: "cluster"}
 	takeover := &v1alpha1.HostedScheduler{
@@ -59,9 +60,9 @@ func TestHostedSchedulersThroughATakeover(t *testing.T) {
 }
 
 func (f *fixture) hostedClustersAreCompletedAndToldApart() {
-	twin := sim.NewControlPlane("team-demo")
+	twin := hypershift.NewControlPlane("team-demo")
 	twin.Annotations[hcp.HostedClusterAnnotation] = "team/demo"
-	f.create(namespaceNamed("team-demo"), twin, namespaceNamed("clusters-prod"), sim.NewControlPlane("clusters-prod"))
+	f.create(namespaceNamed("team-demo"), twin, namespaceNamed("clusters-prod"), hypershift.NewControlPlane("clusters-prod"))
 	complete := func(args ...string) string { return f.plugin([]string{"__complete", "status"}, args...).Stdout }
 	f.Expect(complete("--hosted-cluster", "")).To(Equal("clusters/demo\nprod\nteam/demo\n:4\n"))
 	f.Expect(complete("--hosted-cluster", "p")).To(Equal("prod\n:4\n"))
