@@ -50,9 +50,9 @@ lint: bin/lint bin/generate ## Run golangci-lint and go vet, build each module a
 	@before=$$($(SOURCE_SUMS)); $(MAKE) --no-print-directory generate bundles; \
 	diff <(echo "$$before") <($(SOURCE_SUMS)) || { echo 'Generated files were stale; make generate bundles has now rewritten them.'; exit 1; }
 
-SOURCE_SUMS := find $(MODULES) manifests -type f -exec cksum {} + | sort -k 3
+SOURCE_SUMS := find $(MODULES) manifests docs -type f -exec cksum {} + | sort -k 3
 
-generate: bin/generate ## Regenerate deep-copy code, CRDs and RBAC
+generate: bin/generate ## Regenerate deep-copy code, CRDs and the API references
 	PATH="$(CURDIR)/bin/generate:$$PATH" go generate $(MODULES:%=./%/...)
 
 # Built, then run with exec: `go run` would not wait for the clean-up after Ctrl-C.

@@ -64,11 +64,11 @@ spec:
             type: object
           spec:
             default: {}
-            description: HostedSchedulerSpec tunes the scheduler. Every field is optional.
+            description: spec tunes the scheduler. It may be empty.
             properties:
               clientConnection:
                 description: clientConnection limits the scheduler's requests to the
-                  hosted cluster's API server.
+                  hosted cluster's API server. Binding a pod takes one.
                 properties:
                   burst:
                     description: 'burst is the number of requests that may go at once.
@@ -116,14 +116,15 @@ spec:
                     nodes.
                   properties:
                     name:
-                      description: name is what pods put in spec.schedulerName.
+                      description: 'name is what pods put in spec.schedulerName: a
+                        DNS name in lower case.'
                       maxLength: 63
                       pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                       type: string
                     preset:
                       description: |-
-                        preset is the OpenShift profile to start from.
-                        Default: the HostedControlPlane's spec.configuration.scheduler.profile.
+                        preset is the OpenShift profile to start from: LowNodeUtilization spreads pods, HighNodeUtilization packs
+                        them, and NoScoring takes any node that fits. Default: the HostedControlPlane's spec.configuration.scheduler.profile.
                       enum:
                       - LowNodeUtilization
                       - HighNodeUtilization
@@ -233,8 +234,8 @@ spec:
               rule: self.mode == 'Takeover' || !has(self.profiles) || self.profiles.all(p,
                 p.name != 'default-scheduler')
           status:
-            description: HostedSchedulerStatus describes what was last deployed, which
-              a refused spec does not change.
+            description: status describes what was last deployed, which a refused
+              spec does not change.
             properties:
               conditions:
                 description: conditions are Ready, Applied, Available and HandingOver.
@@ -336,14 +337,15 @@ spec:
                     nodes.
                   properties:
                     name:
-                      description: name is what pods put in spec.schedulerName.
+                      description: 'name is what pods put in spec.schedulerName: a
+                        DNS name in lower case.'
                       maxLength: 63
                       pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                       type: string
                     preset:
                       description: |-
-                        preset is the OpenShift profile to start from.
-                        Default: the HostedControlPlane's spec.configuration.scheduler.profile.
+                        preset is the OpenShift profile to start from: LowNodeUtilization spreads pods, HighNodeUtilization packs
+                        them, and NoScoring takes any node that fits. Default: the HostedControlPlane's spec.configuration.scheduler.profile.
                       enum:
                       - LowNodeUtilization
                       - HighNodeUtilization

@@ -30,7 +30,7 @@ spec:
       name: hostedschedulers.scheduler.nodeworks.io
       specDescriptors:
       - description: clientConnection limits the scheduler's requests to the hosted
-          cluster's API server.
+          cluster's API server. Binding a pod takes one.
         displayName: clientConnection
         path: clientConnection
       - description: 'image has a plain kube-scheduler on its PATH. It is given no

@@ -37,11 +37,13 @@ spec:
       - description: logLevel sets how much the exporters log.
         displayName: logLevel
         path: logLevel
-      - description: nodeGroups lists the pools whose nodes get an exporter.
+      - description: nodeGroups lists the pools whose nodes get an exporter. Each
+          has either machineConfigPoolSelector or poolName.
         displayName: nodeGroups
         path: nodeGroups
-      - description: podExcludes hides pods from the exporters. Namespace and name
-          are glob patterns, and both must match.
+      - description: podExcludes has the zones show as free what these pods hold.
+          Namespace and name are glob patterns, and both must match. The Nodeworks
+          scheduler still counts such pods, as the kubelet does.
         displayName: podExcludes
         path: podExcludes
       statusDescriptors:
@@ -77,41 +79,44 @@ spec:
       kind: NUMAResourcesScheduler
       name: numaresourcesschedulers.nodetopology.openshift.io
       specDescriptors:
-      - description: 'cacheResyncDebug, when DumpJSONFile, gives the scheduler /run/pfpstatus
-          for fingerprint dumps. Default: DumpJSONFile.'
+      - description: 'cacheResyncDebug, when DumpJSONFile, gives the stock scheduler
+          /run/pfpstatus for fingerprint dumps. Default: DumpJSONFile.'
         displayName: cacheResyncDebug
         path: cacheResyncDebug
       - description: 'cacheResyncDetection says which pods of other schedulers the
-          plugin reacts to: those with exclusive resources (Relaxed) or all (Aggressive).
-          Default: Relaxed.'
+          stock scheduler reacts to: those with exclusive resources (Relaxed) or all
+          (Aggressive). The Nodeworks scheduler ignores it. Default: Relaxed.'
         displayName: cacheResyncDetection
         path: cacheResyncDetection
-      - description: 'cacheResyncPeriod becomes the plugin''s cacheResyncPeriodSeconds,
-          rounded; 0 asks for no cache. Default: 5s.'
+      - description: 'cacheResyncPeriod is how long a stock exporter may take to show
+          a change, rounded to seconds. 0 turns off the stock scheduler''s cache,
+          and means 5s to the Nodeworks scheduler. Default: 5s.'
         displayName: cacheResyncPeriod
         path: cacheResyncPeriod
       - description: imageSpec is the scheduler's image. Leave it out to run the scheduler
-          that ships with the operator.
+          that ships with the operator. The stock scheduler runs on the same configuration.
         displayName: imageSpec
         path: imageSpec
       - description: logLevel sets how much the scheduler logs.
         displayName: logLevel
         path: logLevel
-      - description: 'preemptionMode, when Enabled, lets a pod evict lower-priority
-          pods to free a zone. Default: Disabled.'
+      - description: 'preemptionMode, when Enabled, lets a pod evict pods of lower
+          priority whose zones it then fits. Default: Disabled.'
         displayName: preemptionMode
         path: preemptionMode
-      - description: 'replicas is the number of scheduler pods, of which one leads.
-          Default: 3 if the cluster has three control-plane nodes (on HyperShift,
-          workers), else 1.'
+      - description: 'replicas is the number of scheduler pods, of which one leads:
+          from 0 to the number of control-plane nodes. On HyperShift the workers count
+          in their place, and on a managed cluster all nodes set the limit. Default:
+          3 with three control-plane nodes, else 1.'
         displayName: replicas
         path: replicas
-      - description: 'schedulerInformer becomes the plugin''s cache.informerMode.
-          Default: Shared from OpenShift 4.20 on, else Dedicated.'
+      - description: 'schedulerInformer says whether the stock scheduler watches pods
+          for itself. The Nodeworks scheduler ignores it. Default: Shared from OpenShift
+          4.20 on, else Dedicated.'
         displayName: schedulerInformer
         path: schedulerInformer
-      - description: 'schedulerName is what pods put in spec.schedulerName. Default:
-          topo-aware-scheduler.'
+      - description: 'schedulerName is what pods put in spec.schedulerName: anything
+          but default-scheduler. Default: topo-aware-scheduler.'
         displayName: schedulerName
         path: schedulerName
       - description: scoringStrategy ranks the nodes that can take a pod.

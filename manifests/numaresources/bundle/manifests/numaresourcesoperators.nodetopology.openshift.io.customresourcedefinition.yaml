@@ -76,6 +76,7 @@ spec:
                 type: string
               nodeGroups:
                 description: nodeGroups lists the pools whose nodes get an exporter.
+                  Each has either machineConfigPoolSelector or poolName.
                 items:
                   description: NodeGroup picks nodes, by exactly one of machineConfigPoolSelector
                     and poolName, and configures their exporters.
@@ -99,20 +100,22 @@ spec:
                           - PeriodicAndEvents
                           type: string
                         infoRefreshPause:
-                          description: 'infoRefreshPause, when Enabled, keeps the
-                            exporters running but stops them publishing. Default:
-                            Disabled.'
+                          description: |-
+                            infoRefreshPause, when Enabled, keeps the exporters running but stops them publishing, so the topologies
+                            turn stale. Default: Disabled.
                           enum:
                           - Disabled
                           - Enabled
                           type: string
                         infoRefreshPeriod:
                           description: 'infoRefreshPeriod is the time between timed
-                            scans; 0 stops the timer. Default: 10s.'
+                            scans, which are only a backstop; 0 stops them. Default:
+                            10s.'
                           type: string
                         podsFingerprinting:
-                          description: 'podsFingerprinting says which pods the published
-                            fingerprint covers. Default: EnabledExclusiveResources.'
+                          description: |-
+                            podsFingerprinting says which pods the published fingerprint covers. The stock scheduler needs one.
+                            Default: EnabledExclusiveResources.
                           enum:
                           - Disabled
                           - Enabled
@@ -215,8 +218,9 @@ spec:
                   type: object
                 type: array
               podExcludes:
-                description: podExcludes hides pods from the exporters. Namespace
-                  and name are glob patterns, and both must match.
+                description: |-
+                  podExcludes has the zones show as free what these pods hold. Namespace and name are glob patterns, and both
+                  must match. The Nodeworks scheduler still counts such pods, as the kubelet does.
                 items:
                   description: NamespacedName points at an object in a namespace.
                   properties:
@@ -353,20 +357,22 @@ spec:
                           - PeriodicAndEvents
                           type: string
                         infoRefreshPause:
-                          description: 'infoRefreshPause, when Enabled, keeps the
-                            exporters running but stops them publishing. Default:
-                            Disabled.'
+                          description: |-
+                            infoRefreshPause, when Enabled, keeps the exporters running but stops them publishing, so the topologies
+                            turn stale. Default: Disabled.
                           enum:
                           - Disabled
                           - Enabled
                           type: string
                         infoRefreshPeriod:
                           description: 'infoRefreshPeriod is the time between timed
-                            scans; 0 stops the timer. Default: 10s.'
+                            scans, which are only a backstop; 0 stops them. Default:
+                            10s.'
                           type: string
                         podsFingerprinting:
-                          description: 'podsFingerprinting says which pods the published
-                            fingerprint covers. Default: EnabledExclusiveResources.'
+                          description: |-
+                            podsFingerprinting says which pods the published fingerprint covers. The stock scheduler needs one.
+                            Default: EnabledExclusiveResources.
                           enum:
                           - Disabled
                           - Enabled
@@ -441,20 +447,22 @@ spec:
                           - PeriodicAndEvents
                           type: string
                         infoRefreshPause:
-                          description: 'infoRefreshPause, when Enabled, keeps the
-                            exporters running but stops them publishing. Default:
-                            Disabled.'
+                          description: |-
+                            infoRefreshPause, when Enabled, keeps the exporters running but stops them publishing, so the topologies
+                            turn stale. Default: Disabled.
                           enum:
                           - Disabled
                           - Enabled
                           type: string
                         infoRefreshPeriod:
                           description: 'infoRefreshPeriod is the time between timed
-                            scans; 0 stops the timer. Default: 10s.'
+                            scans, which are only a backstop; 0 stops them. Default:
+                            10s.'
                           type: string
                         podsFingerprinting:
-                          description: 'podsFingerprinting says which pods the published
-                            fingerprint covers. Default: EnabledExclusiveResources.'
+                          description: |-
+                            podsFingerprinting says which pods the published fingerprint covers. The stock scheduler needs one.
+                            Default: EnabledExclusiveResources.
                           enum:
                           - Disabled
                           - Enabled

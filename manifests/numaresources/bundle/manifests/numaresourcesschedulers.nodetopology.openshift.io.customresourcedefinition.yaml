@@ -61,7 +61,7 @@ spec:
             properties:
               cacheResyncDebug:
                 description: |-
-                  cacheResyncDebug, when DumpJSONFile, gives the scheduler /run/pfpstatus for fingerprint dumps.
+                  cacheResyncDebug, when DumpJSONFile, gives the stock scheduler /run/pfpstatus for fingerprint dumps.
                   Default: DumpJSONFile.
                 enum:
                 - Disabled
@@ -69,19 +69,21 @@ spec:
                 type: string
               cacheResyncDetection:
                 description: |-
-                  cacheResyncDetection says which pods of other schedulers the plugin reacts to: those with exclusive
-                  resources (Relaxed) or all (Aggressive). Default: Relaxed.
+                  cacheResyncDetection says which pods of other schedulers the stock scheduler reacts to: those with exclusive
+                  resources (Relaxed) or all (Aggressive). The Nodeworks scheduler ignores it. Default: Relaxed.
                 enum:
                 - Relaxed
                 - Aggressive
                 type: string
               cacheResyncPeriod:
-                description: 'cacheResyncPeriod becomes the plugin''s cacheResyncPeriodSeconds,
-                  rounded; 0 asks for no cache. Default: 5s.'
+                description: |-
+                  cacheResyncPeriod is how long a stock exporter may take to show a change, rounded to seconds.
+                  0 turns off the stock scheduler's cache, and means 5s to the Nodeworks scheduler. Default: 5s.
                 type: string
               imageSpec:
-                description: imageSpec is the scheduler's image. Leave it out to run
-                  the scheduler that ships with the operator.
+                description: |-
+                  imageSpec is the scheduler's image. Leave it out to run the scheduler that ships with the operator.
+                  The stock scheduler runs on the same configuration.
                 type: string
               logLevel:
                 default: Normal
@@ -94,34 +96,37 @@ spec:
                 - TraceAll
                 type: string
               preemptionMode:
-                description: 'preemptionMode, when Enabled, lets a pod evict lower-priority
-                  pods to free a zone. Default: Disabled.'
+                description: 'preemptionMode, when Enabled, lets a pod evict pods
+                  of lower priority whose zones it then fits. Default: Disabled.'
                 enum:
                 - Disabled
                 - Enabled
                 type: string
               replicas:
                 description: |-
-                  replicas is the number of scheduler pods, of which one leads. Default: 3 if the cluster has three
-                  control-plane nodes (on HyperShift, workers), else 1.
+                  replicas is the number of scheduler pods, of which one leads: from 0 to the number of control-plane nodes.
+                  On HyperShift the workers count in their place, and on a managed cluster all nodes set the limit.
+                  Default: 3 with three control-plane nodes, else 1.
                 format: int32
                 type: integer
               schedulerInformer:
-                description: 'schedulerInformer becomes the plugin''s cache.informerMode.
-                  Default: Shared from OpenShift 4.20 on, else Dedicated.'
+                description: |-
+                  schedulerInformer says whether the stock scheduler watches pods for itself. The Nodeworks scheduler ignores it.
+                  Default: Shared from OpenShift 4.20 on, else Dedicated.
                 enum:
                 - Shared
                 - Dedicated
                 type: string
               schedulerName:
-                description: 'schedulerName is what pods put in spec.schedulerName.
-                  Default: topo-aware-scheduler.'
+                description: 'schedulerName is what pods put in spec.schedulerName:
+                  anything but default-scheduler. Default: topo-aware-scheduler.'
                 type: string
               scoringStrategy:
                 description: scoringStrategy ranks the nodes that can take a pod.
                 properties:
                   resources:
-                    description: resources gives some resources more say in the score.
+                    description: 'resources gives some resources more say in the score.
+                      Default: all have the same.'
                     items:
                       description: ResourceWeight is the say that one resource has
                         in a score.

@@ -25,28 +25,39 @@ type KubeletConfiguration struct {
 
 // PlannedKubeletSettings are those that Karpenter needs to know of. Each means what it means to the kubelet.
 type PlannedKubeletSettings struct {
+	// maxPods is the most pods on a node.
 	// +kubebuilder:validation:Minimum=1
 	// +kubebuilder:validation:Maximum=2500
 	MaxPods int32 `json:"maxPods,omitempty"`
+	// podsPerCore is the most pods for each of its CPUs.
 	// +kubebuilder:validation:Minimum=1
 	// +kubebuilder:validation:Maximum=2500
-	PodsPerCore    int32              `json:"podsPerCore,omitempty"`
-	SystemReserved Reservations       `json:"systemReserved,omitempty"`
-	KubeReserved   Reservations       `json:"kubeReserved,omitempty"`
-	EvictionHard   EvictionThresholds `json:"evictionHard,omitempty"`
-	EvictionSoft   EvictionThresholds `json:"evictionSoft,omitempty"`
+	PodsPerCore int32 `json:"podsPerCore,omitempty"`
+	// systemReserved is kept from pods, for the operating system.
+	SystemReserved Reservations `json:"systemReserved,omitempty"`
+	// kubeReserved is kept from pods, for the kubelet and the container runtime.
+	KubeReserved Reservations `json:"kubeReserved,omitempty"`
+	// evictionHard gives, by signal, the amount or percentage below which pods are evicted at once.
+	EvictionHard EvictionThresholds `json:"evictionHard,omitempty"`
+	// evictionSoft gives that below which they are evicted after a grace period.
+	EvictionSoft EvictionThresholds `json:"evictionSoft,omitempty"`
+	// evictionSoftGracePeriod gives that period by signal, such as 1m30s.
 	// +kubebuilder:validation:MinProperties=1
 	// +kubebuilder:validation:MaxProperties=20
 	// +kubebuilder:validation:XValidation:rule="self.all(s, s in ['memory.available', 'nodefs.available', 'nodefs.inodesFree', 'imagefs.available', 'imagefs.inodesFree', 'pid.available'])",message="the signals are memory.available, nodefs.available, nodefs.inodesFree, imagefs.available, imagefs.inodesFree and pid.available"
-	EvictionSoftGracePeriod   map[string]string `json:"evictionSoftGracePeriod,omitempty"`
-	EvictionMaxPodGracePeriod *int32            `json:"evictionMaxPodGracePeriod,omitempty"`
+	EvictionSoftGracePeriod map[string]string `json:"evictionSoftGracePeriod,omitempty"`
+	// evictionMaxPodGracePeriod is the most seconds that a pod gets to stop in a soft eviction.
+	EvictionMaxPodGracePeriod *int32 `json:"evictionMaxPodGracePeriod,omitempty"`
+	// imageGCHighThresholdPercent is the disk usage at which unused images are removed.
 	// +kubebuilder:validation:Minimum=0
 	// +kubebuilder:validation:Maximum=100
 	ImageGCHighThresholdPercent *int32 `json:"imageGCHighThresholdPercent,omitempty"`
+	// imageGCLowThresholdPercent is the disk usage at which that stops.
 	// +kubebuilder:validation:Minimum=0
 	// +kubebuilder:validation:Maximum=100
 	ImageGCLowThresholdPercent *int32 `json:"imageGCLowThresholdPercent,omitempty"`
-	CPUCFSQuota                *bool  `json:"cpuCFSQuota,omitempty"`
+	// cpuCFSQuota says whether containers' CPU limits are enforced.
+	CPUCFSQuota *bool `json:"cpuCFSQuota,omitempty"`
 }
 
 // Reservations are amounts of resources that pods do not get.

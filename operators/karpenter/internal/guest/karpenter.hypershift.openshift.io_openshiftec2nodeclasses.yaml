@@ -52,59 +52,69 @@ spec:
           metadata:
             type: object
           spec:
-            description: OpenshiftEC2NodeClassSpec is what a user asks of the nodes.
+            description: spec is what the nodes should be like. It needs at least
+              one field.
             minProperties: 1
             properties:
               blockDeviceMappings:
-                description: 'BlockDeviceMappings are the nodes'' volumes. Default:
+                description: 'blockDeviceMappings are the nodes'' volumes. Default:
                   an encrypted gp3 volume of 120 GiB at /dev/xvda.'
                 items:
                   description: BlockDeviceMapping attaches one volume.
                   minProperties: 1
                   properties:
                     deviceName:
+                      description: deviceName is where the volume appears, such as
+                        /dev/xvda.
                       maxLength: 256
                       minLength: 1
                       type: string
                     ebs:
-                      description: BlockDevice is an EBS volume.
+                      description: ebs is the volume to create.
                       minProperties: 1
                       properties:
                         deleteOnTermination:
-                          description: DeleteOnTerminationPolicy says whether a volume
-                            outlives its instance.
+                          description: deleteOnTermination says whether the volume
+                            goes with its instance.
                           enum:
                           - Delete
                           - Retain
                           type: string
                         encrypted:
-                          description: EncryptionState says whether a volume is encrypted.
+                          description: encrypted says whether the volume is encrypted.
                           enum:
                           - Encrypted
                           - Unencrypted
                           type: string
                         iops:
+                          description: iops is the number of operations a second to
+                            provision, for GP3, IO1 and IO2.
                           format: int64
                           type: integer
                         kmsKeyID:
+                          description: kmsKeyID is the ID, alias or ARN of the key
+                            to encrypt with.
                           maxLength: 2048
                           minLength: 1
                           type: string
                         snapshotID:
+                          description: snapshotID is the snapshot to fill the volume
+                            from.
                           maxLength: 256
                           minLength: 1
                           type: string
                         throughput:
-                          description: Throughput is in MiB/s.
+                          description: throughput is in MiB/s, for GP3.
                           format: int64
                           type: integer
                         volumeSizeGiB:
+                          description: volumeSizeGiB is the volume's size.
                           format: int64
                           maximum: 65536
                           minimum: 1
                           type: integer
                         volumeType:
-                          description: VolumeType is a type of EBS volume.
+                          description: volumeType is the type of EBS volume.
                           enum:
                           - Standard
                           - IO1
@@ -119,7 +129,7 @@ spec:
                       - message: a volume needs volumeSizeGiB or a snapshotID
                         rule: has(self.volumeSizeGiB) || has(self.snapshotID)
                     rootVolume:
-                      description: RootVolume marks the volume that holds the kubelet's
+                      description: rootVolume marks the volume that holds the kubelet's
                         files.
                       enum:
                       - RootVolume
@@ -135,7 +145,7 @@ spec:
                   rule: size(self.filter(m, has(m.rootVolume) && m.rootVolume == 'RootVolume'))
                     < 2
               capacityReservationSelectorTerms:
-                description: CapacityReservationSelectorTerms picks the reservations
+                description: capacityReservationSelectorTerms picks the reservations
                   that match any term.
                 items:
                   description: CapacityReservationSelectorTerm picks reservations
@@ -143,6 +153,7 @@ spec:
                   minProperties: 1
                   properties:
                     id:
+                      description: id names one reservation.
                       maxLength: 256
                       minLength: 1
                       type: string
@@ -150,13 +161,14 @@ spec:
                       - message: write it like cr-0a1b2c3d
                         rule: self.matches('^cr-[0-9a-z]+$')
                     instanceMatchCriteria:
-                      description: InstanceMatchCriteria says which instances a capacity
-                        reservation takes.
+                      description: instanceMatchCriteria matches reservations that
+                        any fitting instance uses (Open), or only one that asks (Targeted).
                       enum:
                       - Open
                       - Targeted
                       type: string
                     ownerID:
+                      description: ownerID is the AWS account that owns the reservation.
                       maxLength: 12
                       minLength: 1
                       type: string
@@ -166,8 +178,8 @@ spec:
                     tags:
                       additionalProperties:
                         type: string
-                      description: SelectorTags match the resources that have all
-                        of them. The value * matches any.
+                      description: tags match the reservations that have all of them.
+                        The value * matches any.
                       maxProperties: 20
                       minProperties: 1
                       type: object
@@ -188,30 +200,35 @@ spec:
                   rule: self.exists(t, !has(t.id) || !(has(t.tags) || has(t.ownerID)
                     || has(t.instanceMatchCriteria)))
               instanceStorePolicy:
-                description: InstanceStorePolicy has Karpenter count instance-store
+                description: instanceStorePolicy has Karpenter count instance-store
                   disks as a node's ephemeral storage.
                 enum:
                 - RAID0
                 type: string
               ipAddressAssociation:
-                description: IPAddressAssociation gives nodes a public address if
-                  Public. SubnetDefault gives them none.
+                description: |-
+                  ipAddressAssociation gives nodes a public address if Public, and none if SubnetDefault.
+                  Default: the subnet's setting.
                 enum:
                 - Public
                 - SubnetDefault
                 type: string
               kubelet:
-                description: Kubelet takes any field of the kubelet's configuration.
-                  All reach the node; Karpenter plans with those listed here.
+                description: |-
+                  kubelet takes any field of the kubelet's configuration but registerWithTaints. All reach the node;
+                  Karpenter plans with those listed here. A change replaces the nodes.
                 properties:
                   cpuCFSQuota:
+                    description: cpuCFSQuota says whether containers' CPU limits are
+                      enforced.
                     type: boolean
                   evictionHard:
                     additionalProperties:
                       description: EvictionThreshold is an amount or a percentage.
                       maxLength: 64
                       type: string
-                    description: EvictionThresholds gives a threshold for each signal.
+                    description: evictionHard gives, by signal, the amount or percentage
+                      below which pods are evicted at once.
                     maxProperties: 20
                     minProperties: 1
                     type: object
@@ -225,6 +242,8 @@ spec:
                     - message: a threshold must not be empty
                       rule: '!self.exists(s, size(self[s]) == 0)'
                   evictionMaxPodGracePeriod:
+                    description: evictionMaxPodGracePeriod is the most seconds that
+                      a pod gets to stop in a soft eviction.
                     format: int32
                     type: integer
                   evictionSoft:
@@ -232,7 +251,8 @@ spec:
                       description: EvictionThreshold is an amount or a percentage.
                       maxLength: 64
                       type: string
-                    description: EvictionThresholds gives a threshold for each signal.
+                    description: evictionSoft gives that below which they are evicted
+                      after a grace period.
                     maxProperties: 20
                     minProperties: 1
                     type: object
@@ -248,6 +268,8 @@ spec:
                   evictionSoftGracePeriod:
                     additionalProperties:
                       type: string
+                    description: evictionSoftGracePeriod gives that period by signal,
+                      such as 1m30s.
                     maxProperties: 20
                     minProperties: 1
                     type: object
@@ -259,11 +281,15 @@ spec:
                         'nodefs.inodesFree', 'imagefs.available', 'imagefs.inodesFree',
                         'pid.available'])
                   imageGCHighThresholdPercent:
+                    description: imageGCHighThresholdPercent is the disk usage at
+                      which unused images are removed.
                     format: int32
                     maximum: 100
                     minimum: 0
                     type: integer
                   imageGCLowThresholdPercent:
+                    description: imageGCLowThresholdPercent is the disk usage at which
+                      that stops.
                     format: int32
                     maximum: 100
                     minimum: 0
@@ -271,8 +297,8 @@ spec:
                   kubeReserved:
                     additionalProperties:
                       type: string
-                    description: Reservations are amounts of resources that pods do
-                      not get.
+                    description: kubeReserved is kept from pods, for the kubelet and
+                      the container runtime.
                     maxProperties: 20
                     minProperties: 1
                     type: object
@@ -284,11 +310,13 @@ spec:
                     - message: an amount must be neither empty nor negative
                       rule: '!self.exists(r, size(self[r]) == 0 || self[r].startsWith(''-''))'
                   maxPods:
+                    description: maxPods is the most pods on a node.
                     format: int32
                     maximum: 2500
                     minimum: 1
                     type: integer
                   podsPerCore:
+                    description: podsPerCore is the most pods for each of its CPUs.
                     format: int32
                     maximum: 2500
                     minimum: 1
@@ -296,8 +324,8 @@ spec:
                   systemReserved:
                     additionalProperties:
                       type: string
-                    description: Reservations are amounts of resources that pods do
-                      not get.
+                    description: systemReserved is kept from pods, for the operating
+                      system.
                     maxProperties: 20
                     minProperties: 1
                     type: object
@@ -335,43 +363,46 @@ spec:
                     s in self.evictionHard && isQuantity(self.evictionSoft[s]) &&
                     isQuantity(self.evictionHard[s]) && quantity(self.evictionSoft[s]).isLessThan(quantity(self.evictionHard[s])))'
               metadataOptions:
-                description: MetadataOptions sets up the instance metadata service.
+                description: metadataOptions sets up the instance metadata service.
                 minProperties: 1
                 properties:
                   access:
-                    description: MetadataAccess turns the metadata service on or off.
+                    description: 'access turns the service on or off. Karpenter''s
+                      default: HTTPEndpoint.'
                     enum:
                     - HTTPEndpoint
                     - None
                     type: string
                   httpIPProtocol:
-                    description: MetadataHTTPProtocol says whether the metadata service
-                      also answers over IPv6.
+                    description: 'httpIPProtocol has it answer over IPv6 too, if IPv6.
+                      Karpenter''s default: IPv4.'
                     enum:
                     - IPv4
                     - IPv6
                     type: string
                   httpPutResponseHopLimit:
+                    description: 'httpPutResponseHopLimit is how many network hops
+                      a token may travel. Karpenter''s default: 1.'
                     format: int64
                     maximum: 64
                     minimum: 1
                     type: integer
                   httpTokens:
-                    description: MetadataHTTPTokensState says whether the metadata
-                      service insists on IMDSv2.
+                    description: 'httpTokens says whether callers must use IMDSv2.
+                      Karpenter''s default: Required.'
                     enum:
                     - Required
                     - Optional
                     type: string
                 type: object
               monitoring:
-                description: Monitoring is the level of CloudWatch monitoring.
+                description: monitoring is the level of CloudWatch monitoring.
                 enum:
                 - Detailed
                 - Basic
                 type: string
               securityGroupSelectorTerms:
-                description: 'SecurityGroupSelectorTerms picks the groups that match
+                description: 'securityGroupSelectorTerms picks the groups that match
                   any term. Default: those tagged karpenter.sh/discovery=<infraID>.'
                 items:
                   description: SecurityGroupSelectorTerm picks security groups by
@@ -379,6 +410,7 @@ spec:
                   minProperties: 1
                   properties:
                     id:
+                      description: id names one group.
                       maxLength: 256
                       minLength: 1
                       type: string
@@ -386,14 +418,15 @@ spec:
                       - message: write it like sg-0a1b2c3d
                         rule: self.matches('^sg-[0-9a-z]+$')
                     name:
+                      description: name is the group's own name, not its Name tag.
                       maxLength: 256
                       minLength: 1
                       type: string
                     tags:
                       additionalProperties:
                         type: string
-                      description: SelectorTags match the resources that have all
-                        of them. The value * matches any.
+                      description: tags match the groups that have all of them. The
+                        value * matches any.
                       maxProperties: 20
                       minProperties: 1
                       type: object
@@ -414,13 +447,14 @@ spec:
                 - message: a term with a name takes no other field
                   rule: self.exists(t, !has(t.name) || !(has(t.id) || has(t.tags)))
               subnetSelectorTerms:
-                description: 'SubnetSelectorTerms picks the subnets that match any
+                description: 'subnetSelectorTerms picks the subnets that match any
                   term. Default: the cluster''s private subnets.'
                 items:
                   description: SubnetSelectorTerm picks subnets by tags or by ID.
                   minProperties: 1
                   properties:
                     id:
+                      description: id names one subnet.
                       maxLength: 256
                       minLength: 1
                       type: string
@@ -430,8 +464,8 @@ spec:
                     tags:
                       additionalProperties:
                         type: string
-                      description: SelectorTags match the resources that have all
-                        of them. The value * matches any.
+                      description: tags match the subnets that have all of them. The
+                        value * matches any.
                       maxProperties: 20
                       minProperties: 1
                       type: object
@@ -452,7 +486,7 @@ spec:
               tags:
                 additionalProperties:
                   type: string
-                description: Tags go on instances and their volumes. A tag of the
+                description: tags go on instances and their volumes. A tag of the
                   hosted cluster wins, unless its overridePolicy is Allow.
                 minProperties: 1
                 type: object
@@ -466,8 +500,9 @@ spec:
                   rule: '![''eks:eks-cluster-name'', ''karpenter.sh/nodepool'', ''karpenter.sh/nodeclaim'',
                     ''karpenter.k8s.aws/ec2nodeclass''].exists(key, key in self)'
               version:
-                description: Version pins the nodes to an OpenShift release. Without
-                  it they follow the control plane.
+                description: |-
+                  version pins the nodes to an OpenShift release, from 4.14 on: of no later minor release than the
+                  control plane's, and no earlier one than the nodes'. Default: they follow the control plane.
                 maxLength: 64
                 minLength: 5
                 type: string
@@ -476,50 +511,54 @@ spec:
                   rule: self.matches('^(0|[1-9][0-9]*)([.](0|[1-9][0-9]*)){2}(-(0|[1-9][0-9]*|[0-9]*[A-Za-z-][0-9A-Za-z-]*)([.](0|[1-9][0-9]*|[0-9]*[A-Za-z-][0-9A-Za-z-]*))*)?([+][0-9A-Za-z-]+([.][0-9A-Za-z-]+)*)?$')
             type: object
           status:
-            description: OpenshiftEC2NodeClassStatus is what the class has resolved
-              to.
+            description: status is what the class has resolved to.
             minProperties: 1
             properties:
               capacityReservations:
+                description: capacityReservations are those that Karpenter found for
+                  the selector.
                 items:
                   description: CapacityReservation is a reservation that the class
                     selects.
                   properties:
                     availabilityZone:
+                      description: availabilityZone is where the capacity is.
                       maxLength: 64
                       minLength: 1
                       type: string
                     endTime:
+                      description: endTime is when the reservation ends, if it does.
                       format: date-time
                       type: string
                     id:
+                      description: id identifies the reservation.
                       maxLength: 256
                       minLength: 1
                       type: string
                     instanceMatchCriteria:
-                      description: InstanceMatchCriteria says which instances a capacity
-                        reservation takes.
+                      description: instanceMatchCriteria is Open or Targeted.
                       enum:
                       - Open
                       - Targeted
                       type: string
                     instanceType:
+                      description: instanceType is the type reserved.
                       maxLength: 256
                       minLength: 1
                       type: string
                     ownerID:
+                      description: ownerID is the AWS account that owns it.
                       maxLength: 12
                       minLength: 1
                       type: string
                     reservationType:
-                      description: CapacityReservationType is a kind of capacity reservation.
+                      description: reservationType is Default or CapacityBlock.
                       enum:
                       - Default
                       - CapacityBlock
                       type: string
                     state:
-                      description: CapacityReservationState says whether a capacity
-                        reservation is about to end.
+                      description: state is Active or Expiring.
                       enum:
                       - Active
                       - Expiring
@@ -536,6 +575,9 @@ spec:
                 type: array
                 x-kubernetes-list-type: atomic
               conditions:
+                description: |-
+                  conditions are Ready, ConfigPublished, VersionResolved, SupportedVersionSkew, AWSResourceTagConflict,
+                  SafeToHandBack, and those of the EC2NodeClass.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -597,19 +639,23 @@ spec:
                 - type
                 x-kubernetes-list-type: map
               releaseImage:
-                description: ReleaseImage is the release that new nodes boot.
+                description: releaseImage is the release that new nodes boot.
                 maxLength: 512
                 minLength: 1
                 type: string
               securityGroups:
+                description: securityGroups are those that Karpenter found for the
+                  selector.
                 items:
                   description: SecurityGroup is a security group that the class selects.
                   properties:
                     id:
+                      description: id identifies the group.
                       maxLength: 256
                       minLength: 1
                       type: string
                     name:
+                      description: name is the group's own name.
                       maxLength: 256
                       minLength: 1
                       type: string
@@ -621,18 +667,23 @@ spec:
                 type: array
                 x-kubernetes-list-type: atomic
               subnets:
+                description: subnets are those that Karpenter found for the selector.
                 items:
                   description: Subnet is a subnet that the class selects.
                   properties:
                     id:
+                      description: id identifies the subnet.
                       maxLength: 256
                       minLength: 1
                       type: string
                     zone:
+                      description: zone is the name of its availability zone.
                       maxLength: 256
                       minLength: 1
                       type: string
                     zoneID:
+                      description: zoneID is that zone's ID, which is the same in
+                        every account.
                       maxLength: 256
                       minLength: 1
                       type: string
@@ -645,7 +696,7 @@ spec:
                 type: array
                 x-kubernetes-list-type: atomic
               version:
-                description: Version is that release's version.
+                description: version is that release's version.
                 maxLength: 64
                 minLength: 1
                 type: string

@@ -17,9 +17,11 @@ type HostedScheduler struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`
 
+	// spec tunes the scheduler. It may be empty.
 	// +optional
 	// +kubebuilder:default={}
 	Spec HostedSchedulerSpec `json:"spec"`
+	// status describes what was last deployed, which a refused spec does not change.
 	// +optional
 	Status HostedSchedulerStatus `json:"status,omitzero"`
 }
@@ -52,7 +54,7 @@ type HostedSchedulerSpec struct {
 	// +kubebuilder:validation:MaxItems=32
 	Profiles []Profile `json:"profiles,omitempty"`
 
-	// clientConnection limits the scheduler's requests to the hosted cluster's API server.
+	// clientConnection limits the scheduler's requests to the hosted cluster's API server. Binding a pod takes one.
 	// +optional
 	ClientConnection ClientConnection `json:"clientConnection,omitzero"`
 
@@ -92,13 +94,14 @@ const (
 //
 // +kubebuilder:validation:XValidation:rule="!has(self.scoringStrategy) || !has(self.preset) || self.preset != 'NoScoring'",message="preset NoScoring takes no scoringStrategy",fieldPath=".scoringStrategy"
 type Profile struct {
-	// name is what pods put in spec.schedulerName.
+	// name is what pods put in spec.schedulerName: a DNS name in lower case.
+	// +required
 	// +kubebuilder:validation:MaxLength=63
 	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$`
 	Name string `json:"name"`
 
-	// preset is the OpenShift profile to start from.
-	// Default: the HostedControlPlane's spec.configuration.scheduler.profile.
+	// preset is the OpenShift profile to start from: LowNodeUtilization spreads pods, HighNodeUtilization packs
+	// them, and NoScoring takes any node that fits. Default: the HostedControlPlane's spec.configuration.scheduler.profile.
 	// +optional
 	Preset Preset `json:"preset,omitempty"`
 
@@ -158,11 +161,13 @@ const (
 // ResourceWeight says how much one resource counts in a node's score.
 type ResourceWeight struct {
 	// name is the resource's, such as cpu or nvidia.com/gpu.
+	// +required
 	// +kubebuilder:validation:MaxLength=317
 	// +kubebuilder:validation:Pattern=`^(cpu|memory|ephemeral-storage|hugepages-[0-9A-Za-z]+|[a-z0-9.-]+/[A-Za-z0-9._-]+)$`
 	Name string `json:"name"`
 
 	// weight is relative to the other resources'.
+	// +required
 	// +kubebuilder:validation:Minimum=1
 	// +kubebuilder:validation:Maximum=100
 	Weight int32 `json:"weight"`
@@ -171,11 +176,13 @@ type ResourceWeight struct {
 // ShapePoint is the score of a node at one level of utilization.
 type ShapePoint struct {
 	// utilization is in percent.
+	// +required
 	// +kubebuilder:validation:Minimum=0
 	// +kubebuilder:validation:Maximum=100
 	Utilization int32 `json:"utilization"`
 
 	// score is higher for nodes to be preferred.
+	// +required
 	// +kubebuilder:validation:Minimum=0
 	// +kubebuilder:validation:Maximum=10
 	Score int32 `json:"score"`

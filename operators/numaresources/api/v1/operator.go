@@ -40,7 +40,7 @@ type NUMAResourcesOperatorList struct {
 
 // NUMAResourcesOperatorSpec says where exporters run and how.
 type NUMAResourcesOperatorSpec struct {
-	// nodeGroups lists the pools whose nodes get an exporter.
+	// nodeGroups lists the pools whose nodes get an exporter. Each has either machineConfigPoolSelector or poolName.
 	NodeGroups []NodeGroup `json:"nodeGroups,omitempty"`
 	// imageSpec replaces the exporter's image. It is deprecated, and refused unless the operator runs
 	// with EXPORTER_IMAGE_RESTRICTION=false.
@@ -48,7 +48,8 @@ type NUMAResourcesOperatorSpec struct {
 	// logLevel sets how much the exporters log.
 	// +kubebuilder:default=Normal
 	LogLevel LogLevel `json:"logLevel,omitempty"`
-	// podExcludes hides pods from the exporters. Namespace and name are glob patterns, and both must match.
+	// podExcludes has the zones show as free what these pods hold. Namespace and name are glob patterns, and both
+	// must match. The Nodeworks scheduler still counts such pods, as the kubelet does.
 	PodExcludes []NamespacedName `json:"podExcludes,omitempty"`
 }
 
@@ -102,14 +103,16 @@ const (
 
 // NodeGroupConfig tunes the exporters of a node group.
 type NodeGroupConfig struct {
-	// podsFingerprinting says which pods the published fingerprint covers. Default: EnabledExclusiveResources.
+	// podsFingerprinting says which pods the published fingerprint covers. The stock scheduler needs one.
+	// Default: EnabledExclusiveResources.
 	PodsFingerprinting PodsFingerprintingMode `json:"podsFingerprinting,omitempty"`
 	// infoRefreshMode says whether a timer starts scans besides the node's pod events: Events runs without one.
 	// Default: Periodic.
 	InfoRefreshMode InfoRefreshMode `json:"infoRefreshMode,omitempty"`
-	// infoRefreshPeriod is the time between timed scans; 0 stops the timer. Default: 10s.
+	// infoRefreshPeriod is the time between timed scans, which are only a backstop; 0 stops them. Default: 10s.
 	InfoRefreshPeriod Duration `json:"infoRefreshPeriod,omitempty"`
-	// infoRefreshPause, when Enabled, keeps the exporters running but stops them publishing. Default: Disabled.
+	// infoRefreshPause, when Enabled, keeps the exporters running but stops them publishing, so the topologies
+	// turn stale. Default: Disabled.
 	InfoRefreshPause Switch `json:"infoRefreshPause,omitempty"`
 	// tolerations lets the exporters run on tainted nodes.
 	Tolerations []corev1.Toleration `json:"tolerations,omitempty"`

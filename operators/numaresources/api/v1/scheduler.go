@@ -36,28 +36,32 @@ type NUMAResourcesSchedulerList struct {
 // NUMAResourcesSchedulerSpec configures the scheduler.
 type NUMAResourcesSchedulerSpec struct {
 	// imageSpec is the scheduler's image. Leave it out to run the scheduler that ships with the operator.
+	// The stock scheduler runs on the same configuration.
 	SchedulerImage string `json:"imageSpec,omitempty"`
-	// schedulerName is what pods put in spec.schedulerName. Default: topo-aware-scheduler.
+	// schedulerName is what pods put in spec.schedulerName: anything but default-scheduler. Default: topo-aware-scheduler.
 	SchedulerName string `json:"schedulerName,omitempty"`
 	// logLevel sets how much the scheduler logs.
 	// +kubebuilder:default=Normal
 	LogLevel LogLevel `json:"logLevel,omitempty"`
-	// cacheResyncPeriod becomes the plugin's cacheResyncPeriodSeconds, rounded; 0 asks for no cache. Default: 5s.
+	// cacheResyncPeriod is how long a stock exporter may take to show a change, rounded to seconds.
+	// 0 turns off the stock scheduler's cache, and means 5s to the Nodeworks scheduler. Default: 5s.
 	CacheResyncPeriod Duration `json:"cacheResyncPeriod,omitempty"`
-	// cacheResyncDebug, when DumpJSONFile, gives the scheduler /run/pfpstatus for fingerprint dumps.
+	// cacheResyncDebug, when DumpJSONFile, gives the stock scheduler /run/pfpstatus for fingerprint dumps.
 	// Default: DumpJSONFile.
 	CacheResyncDebug CacheResyncDebugMode `json:"cacheResyncDebug,omitempty"`
-	// schedulerInformer becomes the plugin's cache.informerMode. Default: Shared from OpenShift 4.20 on, else Dedicated.
+	// schedulerInformer says whether the stock scheduler watches pods for itself. The Nodeworks scheduler ignores it.
+	// Default: Shared from OpenShift 4.20 on, else Dedicated.
 	SchedulerInformer SchedulerInformerMode `json:"schedulerInformer,omitempty"`
-	// cacheResyncDetection says which pods of other schedulers the plugin reacts to: those with exclusive
-	// resources (Relaxed) or all (Aggressive). Default: Relaxed.
+	// cacheResyncDetection says which pods of other schedulers the stock scheduler reacts to: those with exclusive
+	// resources (Relaxed) or all (Aggressive). The Nodeworks scheduler ignores it. Default: Relaxed.
 	CacheResyncDetection CacheResyncDetectionMode `json:"cacheResyncDetection,omitempty"`
 	// scoringStrategy ranks the nodes that can take a pod.
 	ScoringStrategy *ScoringStrategy `json:"scoringStrategy,omitempty"`
-	// preemptionMode, when Enabled, lets a pod evict lower-priority pods to free a zone. Default: Disabled.
+	// preemptionMode, when Enabled, lets a pod evict pods of lower priority whose zones it then fits. Default: Disabled.
 	PreemptionMode Switch `json:"preemptionMode,omitempty"`
-	// replicas is the number of scheduler pods, of which one leads. Default: 3 if the cluster has three
-	// control-plane nodes (on HyperShift, workers), else 1.
+	// replicas is the number of scheduler pods, of which one leads: from 0 to the number of control-plane nodes.
+	// On HyperShift the workers count in their place, and on a managed cluster all nodes set the limit.
+	// Default: 3 with three control-plane nodes, else 1.
 	Replicas *int32 `json:"replicas,omitempty"`
 }
 
@@ -107,13 +111,14 @@ type ScoringStrategy struct {
 	// type packs zones (MostAllocated), spreads over them (LeastAllocated) or uses their resources evenly
 	// (BalancedAllocation). Default: LeastAllocated.
 	Type ScoringStrategyType `json:"type,omitempty"`
-	// resources gives some resources more say in the score.
+	// resources gives some resources more say in the score. Default: all have the same.
 	Resources []ResourceWeight `json:"resources,omitempty"`
 }
 
 // ResourceWeight is the say that one resource has in a score.
 type ResourceWeight struct {
 	// name is a resource, such as cpu.
+	// +required
 	Name string `json:"name"`
 	// weight below 1 counts as 1.
 	Weight int64 `json:"weight,omitempty"`

@@ -1,0 +1,4 @@
+processor:
+  ignoreTypes: ["List$"]
+  # A field that JSON leaves out has the name "-".
+  ignoreFields: ["TypeMeta$", "\\.metadata$", "\\.-$"]
