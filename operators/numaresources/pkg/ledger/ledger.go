@@ -135,11 +135,12 @@ func (l *Ledger) SetTopology(nrt *nrtv1alpha2.NodeResourceTopology, now time.Tim
 	}
 }
 
-// SetStatus takes in the Node's status, which tells of unhealthy devices; nil if the Node is gone.
+// SetStatus takes in the Node's status, which tells of unhealthy devices and the kubelet's version; nil if the Node is gone.
 func (l *Ledger) SetStatus(status *corev1.NodeStatus) {
 	l.status = nil
 	if status != nil {
 		l.status = &corev1.NodeStatus{Capacity: status.Capacity, Allocatable: status.Allocatable}
+		l.status.NodeInfo.KubeletVersion = status.NodeInfo.KubeletVersion
 	}
 	if l.report != nil {
 		l.setReport(l.report)

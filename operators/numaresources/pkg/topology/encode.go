@@ -30,6 +30,7 @@ const (
 
 	ZoneAttributeSockets         = "topology.nodeworks.io/sockets"
 	ZoneAttributeAllocatableCPUs = "topology.nodeworks.io/allocatable-cpus"
+	ZoneAttributeUncoreCaches    = "topology.nodeworks.io/uncore-caches"
 )
 
 const zoneType = "Node"
@@ -54,6 +55,7 @@ func (z *Zone) fields() []field {
 	return []field{
 		{ZoneAttributeSockets, &z.Sockets, len(z.Sockets) == 0},
 		{ZoneAttributeAllocatableCPUs, &z.AllocatableCPUs, len(z.AllocatableCPUs) == 0},
+		{ZoneAttributeUncoreCaches, &z.UncoreCaches, len(z.UncoreCaches) == 0},
 	}
 }
 

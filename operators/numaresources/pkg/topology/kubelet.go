@@ -37,10 +37,12 @@ const (
 
 // Policy options that bear on admission.
 const (
-	OptionPreferClosestNUMANodes   = "prefer-closest-numa-nodes"
-	OptionFullPCPUsOnly            = "full-pcpus-only"
-	OptionAlignBySocket            = "align-by-socket"
-	OptionDistributeCPUsAcrossNUMA = "distribute-cpus-across-numa"
+	OptionPreferClosestNUMANodes    = "prefer-closest-numa-nodes"
+	OptionFullPCPUsOnly             = "full-pcpus-only"
+	OptionAlignBySocket             = "align-by-socket"
+	OptionDistributeCPUsAcrossNUMA  = "distribute-cpus-across-numa"
+	OptionDistributeCPUsAcrossCores = "distribute-cpus-across-cores"
+	OptionPreferUncoreCache         = "prefer-align-cpus-by-uncorecache"
 )
 
 // Options are the policy options of one manager.

@@ -35,7 +35,7 @@ type Node struct {
 	Placement string
 
 	// Extended is set when the extra attributes are present. Without them, as from the stock exporter,
-	// the fields below, Zone.Sockets, Zone.AllocatableCPUs and Kubelet's options are unknown.
+	// the fields below, the layout of each zone's CPUs and Kubelet's options are unknown.
 	Extended bool
 	// Devices are sorted by resource and zones.
 	Devices []DevicePool
@@ -60,6 +60,14 @@ type Zone struct {
 	Sockets []Socket
 	// AllocatableCPUs are those that the kubelet may pin: the zone's CPUs less the reserved ones.
 	AllocatableCPUs CPUSet
+	// UncoreCaches are sorted by ID. They are given only under OptionPreferUncoreCache, and if the kernel describes them.
+	UncoreCaches []UncoreCache
+}
+
+// UncoreCache is the part of what the kubelet takes for a last-level cache that lies in one zone.
+type UncoreCache struct {
+	ID   int    `json:"id"`
+	CPUs CPUSet `json:"cpus"`
 }
 
 // Socket is the part of a processor package that lies in one zone.

@@ -136,6 +136,7 @@ func TestSysfsShowsTheMachineThatTheManagersHave(t *testing.T) {
 	g := NewWithT(t)
 	machine := Machine{
 		ThreadsPerCore: 2,
+		CoresPerCache:  3,
 		Zones: []Zone{
 			{Socket: 0, Cores: 3, Memory: 8 * GiB, HugePages: map[int64]int64{2 * MiB: 512}},
 			{Socket: 0, Cores: 5, Memory: 4 * GiB, HugePages: map[int64]int64{GiB: 2}},

@@ -1,6 +1,7 @@
 package kubelet
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -24,6 +25,8 @@ type Machine struct {
 	Zones []Zone
 	// ThreadsPerCore is 1 if unset.
 	ThreadsPerCore int
+	// CoresPerCache is how many cores of a zone share a level 3 cache; all of them if unset.
+	CoresPerCache int
 	// Distances[from][to] is by default 10 within a zone, 12 within a socket and 20 beyond.
 	Distances [][]int64
 	Devices   []Device
@@ -102,9 +105,24 @@ func (m Machine) layout() []sysfs.Zone {
 		}
 		if zone.Cores > 0 {
 			zones[id].Sockets = []topology.Socket{socket}
+			zones[id].UncoreCaches = m.caches(socket)
+			if len(zones[id].UncoreCaches) == 1 {
+				zones[id].UncoreCaches[0].ID = socket.ID
+			}
 		}
 	}
 	return zones
+}
+
+// caches returns the level 3 caches of a zone's cores, each with its first CPU as ID.
+func (m Machine) caches(zone topology.Socket) []topology.UncoreCache {
+	var caches []topology.UncoreCache
+	for cores := range slices.Chunk(zone.Cores, cmp.Or(m.CoresPerCache, len(zone.Cores))) {
+		cpus := slices.Concat(cores...)
+		slices.Sort(cpus)
+		caches = append(caches, topology.UncoreCache{ID: cpus[0], CPUs: cpus})
+	}
+	return caches
 }
 
 // info returns the machine as cAdvisor would give it to the kubelet.
@@ -121,8 +139,14 @@ func (m Machine) info() *cadvisor.MachineInfo {
 		}
 		for _, socket := range zone.Sockets {
 			sockets[socket.ID] = true
-			for _, threads := range socket.Cores {
-				node.Cores = append(node.Cores, cadvisor.Core{Id: threads[0], SocketID: socket.ID, Threads: threads})
+			caches := m.caches(socket)
+			for i, threads := range socket.Cores {
+				core := cadvisor.Core{Id: threads[0], SocketID: socket.ID, Threads: threads}
+				// A cache of the whole zone is not listed with its cores.
+				if len(caches) > 1 {
+					core.UncoreCaches = []cadvisor.Cache{{Id: caches[i/m.CoresPerCache].ID, Level: 3}}
+				}
+				node.Cores = append(node.Cores, core)
 				info.NumCores += len(threads)
 				info.NumPhysicalCores++
 			}

@@ -17,6 +17,7 @@ import (
 	"k8s.io/client-go/tools/cache"
 	"k8s.io/client-go/util/retry"
 	"k8s.io/client-go/util/workqueue"
+	"k8s.io/component-base/version"
 	"k8s.io/klog/v2"
 	"k8s.io/kubernetes/pkg/util/taints"
 )
@@ -104,9 +105,13 @@ func (n *Node) register(ctx context.Context) error {
 	})
 }
 
+// Version is the release whose managers the simulated kubelet runs.
+const Version = "v" + version.DefaultKubeBinaryVersion + ".0"
+
 func (n *Node) fillStatus(status *corev1.NodeStatus) {
 	now := metav1.Now()
 	status.Capacity, status.Allocatable = n.kubelet.Totals()
+	status.NodeInfo.KubeletVersion = Version
 	status.Conditions = []corev1.NodeCondition{
 		{Type: corev1.NodeReady, Status: corev1.ConditionTrue, Reason: "KubeletReady", LastHeartbeatTime: now, LastTransitionTime: now},
 	}

@@ -49,6 +49,16 @@ func (m Machine) WriteSysfs(root string) error {
 				}
 				cpus = append(cpus, threads...)
 			}
+			for _, cache := range m.caches(socket) {
+				for _, cpu := range cache.CPUs {
+					dir := fmt.Sprintf("cpu/cpu%d/cache/index3/", cpu)
+					write(dir+"id", "%d", cache.ID)
+					write(dir+"level", "3")
+					write(dir+"type", "Unified")
+					write(dir+"size", "32768K")
+					write(dir+"shared_cpu_list", "%s", cache.CPUs)
+				}
+			}
 		}
 		write(node+"/cpulist", "%s", cpus)
 		allCPUs = append(allCPUs, cpus...)

@@ -42,6 +42,7 @@ func newNode(seed uint64, mode Mode) (*node, error) {
 		return nil, fmt.Errorf("machine %d: %w", seed, err)
 	}
 	n.object.Status.Capacity, n.object.Status.Allocatable = n.kubelet.Totals()
+	n.object.Status.NodeInfo.KubeletVersion = kubelet.Version
 	n.watching, n.stock = ledger.New(ledger.DefaultLag), ledger.New(ledger.DefaultLag)
 	n.tell(func(l *ledger.Ledger) { l.SetStatus(&n.object.Status) })
 	n.deliver(n.scan())

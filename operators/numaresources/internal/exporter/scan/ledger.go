@@ -18,6 +18,8 @@ type ledger struct {
 	allZones  topology.ZoneSet
 	zoneOfCPU map[int]int
 	hidden    func(topology.ResourceName) bool
+	// picksByCache is set if the kubelet looks at uncore caches.
+	picksByCache bool
 
 	// cpuFree and devices have a key for everything allocatable.
 	cpuFree           map[int]bool
@@ -51,6 +53,7 @@ func newLedger(in Input) (*ledger, error) {
 		machine:           in.Machine,
 		zoneOfCPU:         make(map[int]int, len(in.Allocatable.GetCpuIds())),
 		hidden:            func(name topology.ResourceName) bool { return in.Config.ExcludesResource(in.NodeName, name) },
+		picksByCache:      in.Kubelet.CPUManagerPolicyOptions.Enabled(topology.OptionPreferUncoreCache),
 		cpuFree:           make(map[int]bool, len(in.Allocatable.GetCpuIds())),
 		devices:           map[deviceID]device{},
 		allocatableMemory: map[pool]int64{},

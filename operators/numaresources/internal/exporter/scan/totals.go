@@ -37,6 +37,9 @@ func (l *ledger) zones(devices []topology.DevicePool) []topology.Zone {
 			Sockets:   hardware.Sockets,
 			Resources: map[topology.ResourceName]topology.Amounts{},
 		}
+		if l.picksByCache {
+			zone.UncoreCaches = hardware.UncoreCaches
+		}
 		for key, size := range l.allocatableMemory {
 			if key.zones == topology.NewZoneSet(zone.ID) && size > 0 {
 				zone.Resources[key.resource] = topology.Amounts{

@@ -28,6 +28,8 @@ type Zone struct {
 	ID        int
 	Distances map[int]int64
 	Sockets   []topology.Socket
+	// UncoreCaches is nil if the kernel does not describe them.
+	UncoreCaches []topology.UncoreCache
 	// Memory has the bytes of all memory, hugepages included, and of each hugepage size.
 	Memory map[topology.ResourceName]int64
 }
@@ -54,7 +56,7 @@ func Read(sys fs.FS) ([]Zone, error) {
 		if err := errors.Join(distancesErr, socketsErr, memoryErr); err != nil {
 			return nil, err
 		}
-		zones[i] = Zone{ID: id, Distances: distances, Sockets: sockets, Memory: memory}
+		zones[i] = Zone{ID: id, Distances: distances, Sockets: sockets, UncoreCaches: readUncoreCaches(sys, sockets), Memory: memory}
 	}
 	return zones, nil
 }

@@ -54,3 +54,28 @@ func TestABadFileIsNamed(t *testing.T) {
 		NewWithT(t).Expect(sysfs.Read(tree)).Error().To(MatchError(ContainSubstring(name)))
 	}
 }
+
+func TestUncoreCachesAreThoseOfTheKubelet(t *testing.T) {
+	g := NewWithT(t)
+	tree := oddMachine()
+	describe := func(cache, level, id, sharers string) {
+		for name, content := range map[string]string{"level": level, "id": id, "shared_cpu_list": sharers, "size": "1024K", "type": "Unified"} {
+			tree["devices/system/cpu/"+cache+"/"+name] = &fstest.MapFile{Data: []byte(content + "\n")}
+		}
+	}
+	caches := func() []topology.UncoreCache {
+		zones, err := sysfs.Read(tree)
+		g.Expect(err).NotTo(HaveOccurred())
+		return zones[0].UncoreCaches
+	}
+	describe("cpu0/cache/index2", "2", "9", "0,2")
+	describe("cpu0/cache/index3", "3", "5", "0,2")
+	describe("cpu0/cache/index4", "4", "7", "0-2")
+	g.Expect(caches()).To(BeNil(), "one core has no caches")
+
+	describe("cpu1/cache/index3", "3", "4", "1")
+	g.Expect(caches()).To(Equal([]topology.UncoreCache{{ID: 4, CPUs: topology.CPUSet{1}}, {ID: 5, CPUs: topology.CPUSet{0, 2}}}))
+
+	delete(tree, "devices/system/cpu/cpu0/cache/index2/size")
+	g.Expect(caches()).To(BeNil(), "one cache has no size")
+}

@@ -125,7 +125,8 @@ func (c *Cache) nodeChanged(before, after *corev1.Node) {
 			n.ledger.SetStatus(nil)
 			return true
 		})
-	case before == nil || !equality.Semantic.DeepEqual(before.Status.Capacity, after.Status.Capacity) ||
+	case before == nil || before.Status.NodeInfo.KubeletVersion != after.Status.NodeInfo.KubeletVersion ||
+		!equality.Semantic.DeepEqual(before.Status.Capacity, after.Status.Capacity) ||
 		!equality.Semantic.DeepEqual(before.Status.Allocatable, after.Status.Allocatable):
 		c.update(after.Name, func(n *node) bool {
 			n.ledger.SetStatus(&after.Status)
