@@ -1,4 +1,4 @@
-# Replaces the cluster's default scheduler. Read "Take over" in docs/kube-scheduler.md first.
+# Replaces the cluster's default scheduler. Read docs/migration.md#kube-scheduler first.
 apiVersion: scheduler.nodeworks.io/v1alpha1
 kind: HostedScheduler
 metadata:
