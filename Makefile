@@ -59,8 +59,8 @@ generate: bin/generate ## Regenerate deep-copy code, CRDs and the API references
 demo: build $(CLUSTER) bin/karpenter bin/tools/demo ## Run the operators on a local cluster (KEEP=1 leaves it up; ONLY=machineset picks one)
 	@exec bin/tools/demo $(if $(filter-out 0,$(KEEP)),--keep) $(ONLY)
 
-bench: test-deps bin/tools/bench ## Measure ours beside the stock components (ONLY=machineset picks one; BENCHFLAGS=--help)
-	@exec bin/tools/bench $(BENCHFLAGS) $(ONLY)
+bench: test-deps bin/tools/bench ## Measure ours beside the stock components (ONLY=machineset picks one; SIZE=1,10 shows growth; BENCHFLAGS=--help)
+	@exec bin/tools/bench $(if $(SIZE),-size $(SIZE)) $(BENCHFLAGS) $(ONLY)
 
 bin/tools/%: FORCE
 	go build -ldflags '-s -w' -o $@ ./tools/$*

@@ -73,8 +73,10 @@ func NewRoot(name, summary string) *Root {
 func (r *Root) Main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop)
+	finishProfile := AddCPUProfileFlag(r.PersistentFlags())
 	r.SetArgs(r.normalize(os.Args[1:]))
 	err := r.ExecuteContext(ctx)
+	finishProfile()
 	klog.Flush()
 	if err != nil {
 		fmt.Fprintf(os.Stderr, "%s: %v\n", r.Name(), err)

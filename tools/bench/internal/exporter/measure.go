@@ -16,6 +16,7 @@ import (
 	"github.com/nodeworks-operators/nodeworks/shared/testenv"
 	"github.com/nodeworks-operators/nodeworks/shared/testenv/faultproxy"
 	"github.com/nodeworks-operators/nodeworks/tools/bench/internal/numarig"
+	"github.com/nodeworks-operators/nodeworks/tools/bench/internal/report"
 )
 
 const (
@@ -23,13 +24,18 @@ const (
 	freshnessPods = 50
 	podInterval   = 1400 * time.Millisecond
 
-	largePods = 250
+	largeZones = 8
 	// Enough scans that the 10 ms steps of the kernel's CPU accounting do not show.
 	countedScans = 100
 )
 
 // rig is the cluster that all measurements share. Each has a node and an exporter of its own.
-type rig struct{ *numarig.Rig }
+type rig struct {
+	*numarig.Rig
+	run *report.Run
+	// contenders has ours first.
+	contenders []*contender
+}
 
 func (r rig) createPod(ctx context.Context, n *numarig.Node, index int, cpus int64) error {
 	pod := kubelet.PinnedPod(fmt.Sprintf("%s-%d", n.Kubelet.Name(), index), cpus, 256*kubelet.MiB)
@@ -42,13 +48,13 @@ func machine(name string, zones, coresPerZone int) kubelet.Config {
 	config.Machine.Zones = nil
 	for id := range zones {
 		config.Machine.Zones = append(config.Machine.Zones, kubelet.Zone{
-			Socket: id * 2 / zones, Cores: coresPerZone, Memory: 64 * kubelet.GiB, HugePages: map[int64]int64{kubelet.GiB: 8},
+			Socket: id * 2 / zones, Cores: coresPerZone, Memory: int64(max(64, 2*coresPerZone)) * kubelet.GiB, HugePages: map[int64]int64{kubelet.GiB: 8},
 		})
 		for i := range 8 {
 			config.Machine.Devices = append(config.Machine.Devices, kubelet.Device{Resource: "example.com/vf", ID: fmt.Sprintf("%d.%d", id, i), Zones: topology.NewZoneSet(id)})
 		}
 	}
-	config.ReservedCPUs, config.MaxPods = []int{0, zones * coresPerZone}, 2*largePods
+	config.ReservedCPUs, config.MaxPods = []int{0, zones * coresPerZone}, int64(2*zones*coresPerZone)
 	return config
 }
 
@@ -123,18 +129,23 @@ func (r rig) measureIdle(ctx context.Context, who *contender) error {
 }
 
 // measureLargeNode divides the exporter's whole CPU time by the scans that the kubelet saw, at a short period.
-func (r rig) measureLargeNode(ctx context.Context, who *contender) error {
-	n, err := r.AddNode(ctx, machine("large-"+who.name, 8, 32), false)
+func (r rig) measureLargeNode(ctx context.Context, who *contender, pods, coresPerZone int) error {
+	n, err := r.AddNode(ctx, machine("large-"+who.name, largeZones, coresPerZone), false)
 	if err != nil {
 		return err
 	}
 	defer n.Close()
-	for i := range largePods {
+	for i := range pods {
 		if err := r.createPod(ctx, n, i, 2); err != nil {
 			return err
 		}
 	}
-	if err := n.StartExporter(ctx, who.Exporter, r.Cluster.Config, "--sleep-interval=200ms", "--max-events-per-second=20"); err != nil {
+	taken := int64(2 * pods)
+	args := []string{"--sleep-interval=200ms", "--max-events-per-second=20"}
+	if !who.Stock {
+		args = append(args, r.run.ProfileFlags("exporter")...)
+	}
+	if err := n.StartExporter(ctx, who.Exporter, r.Cluster.Config, args...); err != nil {
 		return err
 	}
 	changes, err := r.watchTopology(ctx, n)
@@ -142,11 +153,11 @@ func (r rig) measureLargeNode(ctx context.Context, who *contender) error {
 		return err
 	}
 	defer changes.Stop()
-	if _, err := changes.until(ctx, func(used int64) bool { return used == 2*largePods }); err != nil {
+	if _, err := changes.until(ctx, func(used int64) bool { return used == taken }); err != nil {
 		return err
 	}
 
-	who.scanCPU, err = cpuPerScan(n, func() error {
+	who.scan, err = perScan(n, func() error {
 		goal := n.Server.Lists() + countedScans
 		return n.Await(ctx, "its scans", func(context.Context) error {
 			if left := goal - n.Server.Lists(); left > 0 {
@@ -159,15 +170,15 @@ func (r rig) measureLargeNode(ctx context.Context, who *contender) error {
 		return err
 	}
 	// A pod that comes and goes behind the API server's back gives each timed scan one change to write.
-	who.changeCPU, err = cpuPerScan(n, func() error {
+	who.change, err = perScan(n, func() error {
 		for i := range countedScans / 2 {
 			pod := kubelet.PinnedPod(fmt.Sprint("visitor-", i), 2, kubelet.GiB)
 			if result := n.Kubelet.Admit(pod); !result.Admitted {
 				return errors.New(result.Message)
 			}
-			_, arrivedErr := changes.until(ctx, func(used int64) bool { return used > 2*largePods })
+			_, arrivedErr := changes.until(ctx, func(used int64) bool { return used > taken })
 			n.Kubelet.Remove(pod.UID)
-			_, leftErr := changes.until(ctx, func(used int64) bool { return used == 2*largePods })
+			_, leftErr := changes.until(ctx, func(used int64) bool { return used == taken })
 			if err := errors.Join(arrivedErr, leftErr); err != nil {
 				return err
 			}
@@ -177,18 +188,17 @@ func (r rig) measureLargeNode(ctx context.Context, who *contender) error {
 	if err != nil {
 		return err
 	}
-	who.largeResident, err = n.Resident(ctx)
+	who.resident, err = n.Resident(ctx)
 	return err
 }
 
-func cpuPerScan(n *numarig.Node, work func() error) (time.Duration, error) {
-	before, beforeErr := n.Exporter.Usage()
+func perScan(n *numarig.Node, work func() error) (testenv.Usage, error) {
 	scans := n.Server.Lists()
-	if err := errors.Join(beforeErr, work()); err != nil {
-		return 0, err
+	usage, err := report.Spent(n.Exporter, work)
+	if err == nil {
+		usage.CPU /= time.Duration(n.Server.Lists() - scans)
 	}
-	after, err := n.Exporter.Usage()
-	return (after.CPU - before.CPU) / time.Duration(n.Server.Lists()-scans), err
+	return usage, err
 }
 
 // topologyWatch follows the number of used CPUs that a node's topology shows.

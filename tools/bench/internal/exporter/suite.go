@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/nodeworks-operators/nodeworks/operators/numaresources/pkg/topology"
+	"github.com/nodeworks-operators/nodeworks/shared/testenv"
 	"github.com/nodeworks-operators/nodeworks/tools/bench/internal/numarig"
 	"github.com/nodeworks-operators/nodeworks/tools/bench/internal/report"
 )
@@ -21,87 +22,86 @@ type contender struct {
 	name string
 
 	meanDelay, worstDelay          time.Duration
-	resident, largeResident        uint64
-	scanCPU, changeCPU             time.Duration
+	resident                       uint64
+	scan, change                   testenv.Usage
 	idleTopologyWrites, idleWrites int
 }
 
-// Suite returns the suite and adds its flags.
-func Suite(flags *flag.FlagSet, peerPath *string) report.Suite {
+// Suites returns the suites and adds their flags.
+func Suites(flags *flag.FlagSet, peerPath *string) []report.Suite {
 	idle := flags.Bool("exporter-idle", true, "Count the writes of an idle exporter, which takes "+topology.LeaseRenewal.String()+".")
-	return report.Suite{Name: "topology-exporter", Peer: "Stock", Run: func(ctx context.Context, table *report.Table) error {
-		contenders := []*contender{{name: "ours", Exporter: numarig.OurExporter()}}
-		if *peerPath != "" {
-			contenders = append(contenders, &contender{name: "stock", Path: *peerPath, Stock: true})
-		}
-		if err := measure(ctx, contenders, *idle); err != nil {
-			return err
-		}
-		addRows(table, contenders, *idle)
-		return nil
-	}}
-}
-
-func measure(ctx context.Context, contenders []*contender, idle bool) (err error) {
-	started, err := numarig.Start(ctx)
-	if err != nil {
-		return err
-	}
-	rig := rig{started}
-	defer func() { err = errors.Join(err, rig.Stop()) }()
-
-	group, ctx := errgroup.WithContext(ctx)
-	if idle {
-		for _, who := range contenders {
-			group.Go(func() error { return rig.measureIdle(ctx, who) })
-		}
-	}
-	group.Go(func() error {
-		together, togetherCtx := errgroup.WithContext(ctx)
-		for _, who := range contenders {
-			together.Go(func() error { return rig.measureFreshness(togetherCtx, who) })
-		}
-		if err := together.Wait(); err != nil {
-			return err
-		}
-		// One at a time, and only now: a large node keeps the machine busy.
-		for _, who := range contenders {
-			if err := rig.measureLargeNode(ctx, who); err != nil {
+	suite := func(name string, work func(rig, context.Context) error) report.Suite {
+		return report.Suite{Name: name, Peer: "Stock", Run: func(ctx context.Context, run *report.Run) (err error) {
+			r := rig{run: run, contenders: []*contender{{name: "ours", Exporter: numarig.OurExporter()}}}
+			if *peerPath != "" && !run.Alone {
+				r.contenders = append(r.contenders, &contender{name: "stock", Path: *peerPath, Stock: true})
+			}
+			if r.Rig, err = numarig.Start(ctx); err != nil {
 				return err
 			}
-		}
-		return nil
-	})
-	return group.Wait()
+			return errors.Join(work(r, ctx), r.Stop())
+		}}
+	}
+	return []report.Suite{
+		suite("topology-exporter", func(r rig, ctx context.Context) error { return r.compareSmallNodes(ctx, *idle) }),
+		suite("topology-exporter-scan", rig.compareScans),
+	}
 }
 
-func addRows(table *report.Table, contenders []*contender, idle bool) {
-	ours := contenders[0]
-	// row adds a figure that must be factor times better than the peer's, or no more than limit, or neither.
-	row := func(work string, figure func(*contender) report.Figure, factor float64, limit *report.Figure) {
-		result := report.Row{Work: work, Peer: "not run", Ours: figure(ours).Text}
-		if len(contenders) > 1 {
-			if limit == nil {
-				table.Compare(work, figure(contenders[1]), figure(ours), factor)
-				return
-			}
-			result.Peer = figure(contenders[1]).Text
-		}
-		if limit != nil {
-			result.Target, result.Missed = "at most "+limit.Text, figure(ours).Value > limit.Value
-		}
-		table.Add(result)
+// compareSmallNodes measures what has one size: an exporter sees only its own node.
+func (r rig) compareSmallNodes(ctx context.Context, idle bool) error {
+	if r.run.Size != 1 {
+		return nil
 	}
-	row("Pod created until the topology shows it, mean", func(c *contender) report.Figure { return milliseconds(c.meanDelay) }, 10, nil)
-	row("The same, worst", func(c *contender) report.Figure { return milliseconds(c.worstDelay) }, 0, new(milliseconds(time.Second)))
-	row(fmt.Sprintf("Resident memory, %d pods on 2 zones", freshnessPods), func(c *contender) report.Figure { return mebibytes(c.resident) }, 2, nil)
+	group, ctx := errgroup.WithContext(ctx)
+	for _, who := range r.contenders {
+		group.Go(func() error { return r.measureFreshness(ctx, who) })
+		if idle {
+			group.Go(func() error { return r.measureIdle(ctx, who) })
+		}
+	}
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	r.addRow("Pod created until the topology shows it, mean", func(c *contender) report.Figure { return milliseconds(c.meanDelay) }, 10, nil)
+	r.addRow("The same, worst", func(c *contender) report.Figure { return milliseconds(c.worstDelay) }, 0, new(milliseconds(time.Second)))
+	r.addRow(fmt.Sprintf("Resident memory, %d pods on 2 zones", freshnessPods), func(c *contender) report.Figure { return mebibytes(c.resident) }, 2, nil)
 	if idle {
-		row("Idle writes a day, topology", func(c *contender) report.Figure { return count(perDay(c.idleTopologyWrites)) }, 0, new(count(0)))
-		row("Idle writes a day, all", func(c *contender) report.Figure { return count(perDay(c.idleWrites)) }, 0, new(count(300)))
+		r.addRow("Idle writes a day, topology", func(c *contender) report.Figure { return count(perDay(c.idleTopologyWrites)) }, 0, new(count(0)))
+		r.addRow("Idle writes a day, all", func(c *contender) report.Figure { return count(perDay(c.idleWrites)) }, 0, new(count(300)))
 	}
-	row("250 pods on 8 zones and 512 CPUs: CPU for a scan", func(c *contender) report.Figure { return milliseconds(c.scanCPU) }, 0, new(milliseconds(10*time.Millisecond)))
-	row("The same: CPU for a scan that finds a change and writes it", func(c *contender) report.Figure { return milliseconds(c.changeCPU) }, 0, nil)
-	row("The same: resident memory", func(c *contender) report.Figure { return mebibytes(c.largeResident) }, 0, nil)
+	return nil
+}
+
+// compareScans takes one exporter at a time, because a large node keeps the machine busy.
+func (r rig) compareScans(ctx context.Context) error {
+	pods, cores := r.run.Sized(250), r.run.Sized(32)
+	for _, who := range r.contenders {
+		if err := r.measureLargeNode(ctx, who, pods, cores); err != nil {
+			return err
+		}
+	}
+	r.addRow(fmt.Sprintf("%d pods on %d zones and %d CPUs: CPU for a scan", pods, largeZones, 2*largeZones*cores),
+		func(c *contender) report.Figure { return milliseconds(c.scan.CPU) }, 0, new(milliseconds(10*time.Millisecond)))
+	r.addRow("The same: CPU for a scan that finds a change and writes it", func(c *contender) report.Figure { return milliseconds(c.change.CPU) }, 0, nil)
+	r.addRow("The same: resident memory", func(c *contender) report.Figure { return mebibytes(c.resident) }, 0, nil)
+	r.run.AddCost("A scan", pods, "pods", r.contenders[0].scan)
+	r.run.AddCost("A scan and a write", pods, "pods", r.contenders[0].change)
+	return nil
+}
+
+// addRow adds a figure that must be factor times better than the peer's, or no more than limit, or neither.
+func (r rig) addRow(work string, figure func(*contender) report.Figure, factor float64, limit *report.Figure) {
+	var peer report.Figure
+	if len(r.contenders) > 1 {
+		peer = figure(r.contenders[1])
+	}
+	ours := figure(r.contenders[0])
+	if limit == nil {
+		r.run.Compare(work, peer, ours, factor)
+		return
+	}
+	r.run.Add(report.Row{Work: work, Peer: peer.Text, Ours: ours.Text, Target: "at most " + limit.Text, Missed: ours.Value > limit.Value})
 }
 
 func perDay(writes int) int { return writes * int(24*time.Hour/topology.LeaseRenewal) }

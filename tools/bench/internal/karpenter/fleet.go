@@ -3,8 +3,6 @@ package karpenter
 import (
 	"context"
 	"crypto/rand"
-	"errors"
-	"flag"
 	"fmt"
 	"time"
 
@@ -25,18 +23,9 @@ const (
 	stockRequest = 90 << 20
 )
 
-// FleetSuite measures one operator serving several hosted clusters, each with an API server of its own.
-func FleetSuite(flags *flag.FlagSet) report.Suite {
-	clusters := flags.Int("karpenter-clusters", 10, "karpenter-fleet: hosted clusters, at least 2.")
-	return report.Suite{Name: "karpenter-fleet", Peer: peer, Run: func(ctx context.Context, table *report.Table) error {
-		if *clusters < 2 {
-			return errors.New("-karpenter-clusters must be at least 2, to show growth")
-		}
-		return withRig(ctx, table, func(r *rig) error { return r.measureFleet(ctx, *clusters) })
-	}}
-}
-
-func (r *rig) measureFleet(ctx context.Context, clusters int) error {
+// measureFleet has the operator serve several hosted clusters, each with an API server of its own.
+func (r *rig) measureFleet(ctx context.Context) error {
+	clusters := max(2, r.run.Sized(10))
 	if err := r.addBusyCluster(ctx, 0); err != nil {
 		return err
 	}
@@ -57,14 +46,15 @@ func (r *rig) measureFleet(ctx context.Context, clusters int) error {
 		return err
 	}
 	growth := float64(all.PeakResident-first.PeakResident) / float64(clusters-1)
-	r.table.Add(report.Row{
+	r.run.Add(report.Row{
 		Work: fmt.Sprintf("%d clusters of %d nodes: peak resident memory", clusters, nodesPerCluster), Peer: report.MiB(uint64(clusters)*stockRequest).Text + " requested",
 		Ours: report.MiB(all.PeakResident).Text, Target: "< " + report.MiB(memoryLimit).Text, Missed: all.PeakResident >= memoryLimit,
 	})
-	r.table.Add(report.Row{
+	r.run.Add(report.Row{
 		Work: "growth for each cluster after the first", Peer: report.MiB(stockRequest).Text + " requested",
-		Ours: fmt.Sprintf("%.1f MiB", growth/(1<<20)), Target: "< " + report.MiB(growthLimit).Text, Missed: growth >= growthLimit,
+		Ours: fmt.Sprintf("%.1f MiB", growth/(1<<20)), Target: "< " + report.MiB(growthLimit).Text, Missed: growth >= growthLimit, AtAnySize: true,
 	})
+	r.run.AddCost("Clusters come, and rest", clusters, "clusters", all)
 	return nil
 }
 

@@ -3,7 +3,6 @@ package karpenter
 import (
 	"context"
 	"errors"
-	"flag"
 	"fmt"
 	"slices"
 	"strconv"
@@ -25,40 +24,44 @@ import (
 )
 
 const (
-	joinWindow    = 10 * time.Second
+	// joinInterval lets 500 nodes join in 10 s, which is about all that an API server takes on two cores.
+	joinInterval  = 20 * time.Millisecond
 	ec2Latency    = 50 * time.Millisecond
 	callLimit     = 25
 	approvalLimit = time.Second
 )
 
-// Suite measures one hosted cluster: a large scale-up, rotations, and rest.
-func Suite(flags *flag.FlagSet) report.Suite {
-	nodes := flags.Int("joining-nodes", 500, "karpenter: nodes that join within 10 s.")
-	return report.Suite{Name: "karpenter", Peer: peer, Run: func(ctx context.Context, table *report.Table) error {
-		return withRig(ctx, table, func(r *rig) error {
-			hosted, class, err := r.addCluster(ctx, "large")
-			if err != nil {
-				return err
-			}
-			if err := errors.Join(r.measureRest(ctx), r.measureRotation(ctx, hosted, class)); err != nil {
-				return err
-			}
-			return r.measureJoin(ctx, hosted.Guest, *nodes)
-		})
-	}}
+// measureOneCluster measures rest, rotations, and a large scale-up.
+func (r *rig) measureOneCluster(ctx context.Context) error {
+	hosted, class, err := r.addCluster(ctx, "large")
+	if err != nil {
+		return err
+	}
+	if r.run.Size == 1 {
+		if err := errors.Join(r.measureRest(ctx), r.measureRotation(ctx, hosted, class)); err != nil {
+			return err
+		}
+	}
+	return r.measureJoin(ctx, hosted.Guest, r.run.Sized(500))
 }
 
 func (r *rig) measureJoin(ctx context.Context, guest *sim.Guest, nodes int) error {
 	r.AWS.Change(func(aws *sim.Behaviour) { aws.Latency = ec2Latency })
 	requests := r.Releases.RegistryRequests.Load()
-	waits, took, err := r.join(ctx, guest, nodes, joinWindow)
+	var waits []time.Duration
+	var took time.Duration
+	usage, err := report.Spent(r.operator, func() (err error) {
+		waits, took, err = r.join(ctx, guest, nodes, time.Duration(nodes)*joinInterval)
+		return err
+	})
 	if err != nil {
 		return err
 	}
+	r.run.AddCost("Nodes join, 50 a second", nodes, "nodes", usage)
 	calls, worst := r.AWS.Calls("DescribeInstances"), slices.Max(waits)
 	work := fmt.Sprintf("%d nodes join in %s: ", nodes, report.Seconds(took).Text)
-	r.table.Add(report.Row{Work: work + "EC2 calls", Peer: strconv.Itoa(len(waits)), Ours: strconv.Itoa(calls), Target: fmt.Sprint("<= ", callLimit), Missed: calls > callLimit})
-	r.table.Add(report.Row{
+	r.run.Add(report.Row{Work: work + "EC2 calls", Peer: strconv.Itoa(len(waits)), Ours: strconv.Itoa(calls), Target: fmt.Sprint("<= ", callLimit), Missed: calls > callLimit})
+	r.run.Add(report.Row{
 		Work: work + "CSR approved, median and worst", Ours: fmt.Sprintf("%d ms, %d ms", report.Median(waits).Milliseconds(), worst.Milliseconds()),
 		Target: "< " + report.Seconds(approvalLimit).Text, Missed: worst >= approvalLimit,
 	})
@@ -67,8 +70,9 @@ func (r *rig) measureJoin(ctx context.Context, guest *sim.Guest, nodes int) erro
 		return err
 	}
 	requests = r.Releases.RegistryRequests.Load() - requests
-	r.table.Add(report.Row{
-		Work: fmt.Sprintf("registry requests while %d nodes come and go", nodes), Peer: "a fetch for each event", Ours: fmt.Sprint(requests), Target: "0", Missed: requests > 0,
+	r.run.Add(report.Row{
+		Work: fmt.Sprintf("registry requests while %d nodes come and go", nodes), Peer: "a fetch for each event", Ours: fmt.Sprint(requests),
+		Target: "0", Missed: requests > 0, AtAnySize: true,
 	})
 	return nil
 }
@@ -80,7 +84,7 @@ func (r *rig) join(ctx context.Context, guest *sim.Guest, nodes int, window time
 	if err := parallel.Each(ctx, 0, nodes, func(ctx context.Context, i int) error { return guest.Claim(ctx, claim(i), sim.Instance{}) }); err != nil {
 		return nil, 0, err
 	}
-	ctx, cancel := context.WithTimeout(ctx, testenv.Patience)
+	ctx, cancel := context.WithTimeout(ctx, window+testenv.Patience)
 	defer cancel()
 	desk, err := watchApprovals(ctx, guest)
 	if err != nil {

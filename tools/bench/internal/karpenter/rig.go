@@ -30,16 +30,26 @@ const (
 type rig struct {
 	*testenv.Cluster
 	*sim.Outside
-	table    *report.Table
+	run      *report.Run
 	operator *testenv.Process
 	// proxies see every request of the operator, to any cluster.
 	proxies  []*faultproxy.Proxy
 	cleanups []func()
 }
 
+// Suites returns the suites.
+func Suites() []report.Suite {
+	suite := func(name string, work func(*rig, context.Context) error) report.Suite {
+		return report.Suite{Name: name, Peer: peer, Run: func(ctx context.Context, run *report.Run) error { return withRig(ctx, run, work) }}
+	}
+	return []report.Suite{
+		suite("karpenter", (*rig).measureOneCluster), suite("karpenter-fleet", (*rig).measureFleet), suite("karpenter-classes", (*rig).measureClasses),
+	}
+}
+
 // withRig runs work on a fresh rig.
-func withRig(ctx context.Context, table *report.Table, work func(*rig) error) (err error) {
-	r := &rig{table: table}
+func withRig(ctx context.Context, run *report.Run, work func(*rig, context.Context) error) (err error) {
+	r := &rig{run: run}
 	if r.Outside, err = sim.StartOutside(); err != nil {
 		return err
 	}
@@ -49,7 +59,7 @@ func withRig(ctx context.Context, table *report.Table, work func(*rig) error) (e
 	}
 	defer func() {
 		if r.operator != nil {
-			r.operator.Kill()
+			_ = r.operator.Stop() // the figures stand however it ends
 		}
 		for _, cleanup := range slices.Backward(r.cleanups) {
 			cleanup()
@@ -62,7 +72,7 @@ func withRig(ctx context.Context, table *report.Table, work func(*rig) error) (e
 	if err := r.startOperator(ctx); err != nil {
 		return err
 	}
-	if err := work(r); err != nil {
+	if err := work(r, ctx); err != nil {
 		return fmt.Errorf("%w\n%s", err, r.operator.Tail())
 	}
 	return nil
@@ -89,9 +99,9 @@ func (r *rig) startOperator(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	command := testenv.Command{Path: testenv.Binary(sim.OperatorName), Args: []string{
-		"--kubeconfig=" + kubeconfig, "--metrics-secure", "--metrics-bind-address=127.0.0.1:0", "--health-addr=127.0.0.1:0", "--metrics-cert-dir=" + r.Dir,
-	}, Env: []string{"HOME=" + r.Dir}}
+	command := testenv.Command{Path: testenv.Binary(sim.OperatorName), Args: append(r.run.ProfileFlags("operator"),
+		"--kubeconfig="+kubeconfig, "--metrics-secure", "--metrics-bind-address=127.0.0.1:0", "--health-addr=127.0.0.1:0", "--metrics-cert-dir="+r.Dir,
+	), Env: []string{"HOME=" + r.Dir}}
 	for name, value := range r.AWS.Environment() {
 		command.Env = append(command.Env, name+"="+value)
 	}
@@ -119,11 +129,16 @@ func (r *rig) addCluster(ctx context.Context, name string) (_ *sim.HostedCluster
 	if err := hosted.ScaleDownStock(ctx, true); err != nil {
 		return nil, nil, err
 	}
-	err = testenv.Await(ctx, "the default class of "+name, func(ctx context.Context) (err error) {
-		class, err = hosted.Guest.HasReason(ctx, "default", v1.ConditionConfigPublished, v1.ReasonAsExpected)
+	class, err = awaitPublished(ctx, hosted.Guest, "default")
+	return hosted, class, err
+}
+
+func awaitPublished(ctx context.Context, guest *sim.Guest, name string) (class *v1.OpenshiftEC2NodeClass, err error) {
+	err = testenv.Await(ctx, "class "+name, func(ctx context.Context) (err error) {
+		class, err = guest.HasReason(ctx, name, v1.ConditionConfigPublished, v1.ReasonAsExpected)
 		return err
 	})
-	return hosted, class, err
+	return class, err
 }
 
 func (r *rig) writes() (count int) {
@@ -141,7 +156,7 @@ func (r *rig) measureRest(ctx context.Context) error {
 	before := r.writes()
 	err := pause(ctx, restTime)
 	writes := r.writes() - before
-	r.table.Add(report.Row{Work: fmt.Sprintf("API writes in %s at rest", restTime), Ours: strconv.Itoa(writes), Target: "0", Missed: writes > 0})
+	r.run.Add(report.Row{Work: fmt.Sprintf("API writes in %s at rest", restTime), Ours: strconv.Itoa(writes), Target: "0", Missed: writes > 0, AtAnySize: true})
 	return err
 }
 

@@ -47,7 +47,7 @@ func (r *rig) measureRotation(ctx context.Context, hosted *sim.HostedCluster, cl
 		times = append(times, time.Since(began))
 	}
 	worst := slices.Max(times)
-	r.table.Add(report.Row{
+	r.run.Add(report.Row{
 		Work: fmt.Sprintf("token rotated to EC2NodeClass, median and worst of %d", rotations), Peer: "up to 10 h",
 		Ours: fmt.Sprintf("%d ms, %d ms", report.Median(times).Milliseconds(), worst.Milliseconds()), Target: "< " + report.Seconds(rotationLimit).Text, Missed: worst >= rotationLimit,
 	})

@@ -3,7 +3,6 @@ package kubescheduler
 import (
 	"context"
 	"errors"
-	"flag"
 	"fmt"
 	"time"
 
@@ -22,36 +21,37 @@ import (
 	"github.com/nodeworks-operators/nodeworks/tools/bench/internal/report"
 )
 
-const bindingNamespace = "clusters-binding"
+const (
+	bindingNamespace       = "clusters-binding"
+	raisedQPS        int32 = 500
+)
 
-// BindingSuite runs the same kube-scheduler from HyperShift's objects and from ours, on the same pods.
-func BindingSuite(flags *flag.FlagSet) report.Suite {
-	nodes := flags.Int("guest-nodes", 500, "kube-scheduler: nodes of the hosted cluster; each has room for 8 pods.")
-	pods := flags.Int("guest-pods", 2000, "kube-scheduler: pods to bind.")
-	qps := flags.Int("guest-qps", 500, "kube-scheduler: clientConnection.qps of the HostedScheduler.")
-	return report.Suite{Name: "kube-scheduler", Peer: "HyperShift's config", Run: func(ctx context.Context, table *report.Table) (err error) {
-		guest, err := sim.StartGuest(ctx, *nodes)
+// measureBinding runs the same kube-scheduler from HyperShift's objects and from ours, on the same pods.
+func measureBinding(ctx context.Context, run *report.Run) (err error) {
+	nodes := run.Sized(500)
+	guest, err := sim.StartGuest(ctx, nodes)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, guest.Stop()) }()
+	return withManagement(ctx, func(m *management) error {
+		b := &binding{management: m, guest: guest, pods: run.Sized(2000)}
+		if err := b.writeObjects(ctx); err != nil {
+			return err
+		}
+		var stock report.Figure
+		if !run.Alone {
+			if stock, err = b.measure(ctx, scheduler.ComponentName, corev1.DefaultSchedulerName); err != nil {
+				return err
+			}
+		}
+		ours, err := b.measure(ctx, deploymentName, deploymentName)
 		if err != nil {
 			return err
 		}
-		defer func() { err = errors.Join(err, guest.Stop()) }()
-		return withManagement(ctx, func(m *management) error {
-			b := &binding{management: m, guest: guest, pods: *pods}
-			if err := b.writeObjects(ctx, int32(*qps)); err != nil {
-				return err
-			}
-			stock, err := b.measure(ctx, scheduler.ComponentName, corev1.DefaultSchedulerName)
-			if err != nil {
-				return err
-			}
-			ours, err := b.measure(ctx, deploymentName, deploymentName)
-			if err != nil {
-				return err
-			}
-			table.Compare(fmt.Sprintf("bind %d pods on %d nodes, ours at qps %d", *pods, *nodes, *qps), stock, ours, 2)
-			return nil
-		})
-	}}
+		run.Compare(fmt.Sprintf("bind %d pods on %d nodes, ours at qps %d", b.pods, nodes, raisedQPS), stock, ours, 2)
+		return nil
+	})
 }
 
 type binding struct {
@@ -61,12 +61,12 @@ type binding struct {
 }
 
 // writeObjects runs the operator until it has written the tuned scheduler.
-func (b *binding) writeObjects(ctx context.Context, qps int32) error {
+func (b *binding) writeObjects(ctx context.Context) error {
 	credentials, err := sim.NewCredentials(b.guest.Cluster)
 	if err != nil {
 		return err
 	}
-	if err := b.optIn(ctx, bindingNamespace, credentials, v1alpha1.HostedSchedulerSpec{ClientConnection: v1alpha1.ClientConnection{QPS: &qps}}); err != nil {
+	if err := b.optIn(ctx, bindingNamespace, credentials, v1alpha1.HostedSchedulerSpec{ClientConnection: v1alpha1.ClientConnection{QPS: new(raisedQPS)}}); err != nil {
 		return err
 	}
 	operator, err := b.startOperator()

@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"flag"
 	"fmt"
 	"slices"
 	"strconv"
@@ -28,39 +27,43 @@ import (
 )
 
 const (
-	smallFleet   = 10
+	smallFleet, largeFleet = 10, 500
+	unrelatedObjects       = 20_000
+
 	memoryLimit  = 100 << 20
 	latencyLimit = 500 * time.Millisecond
 	rest         = 15 * time.Second
 	edits        = 50
 )
 
-// FleetSuite measures one operator serving many hosted clusters. It has no peer: HyperShift runs one
+// measureFleet has one operator serve many hosted clusters. It has no peer: HyperShift runs one
 // control-plane-operator for each cluster, which does far more than the scheduler.
-func FleetSuite(flags *flag.FlagSet) report.Suite {
-	clusters := flags.Int("hosted-clusters", 500, "kube-scheduler-fleet: hosted clusters in the large fleet.")
-	unrelated := flags.Int("unrelated-objects", 20_000, "kube-scheduler-fleet: Secrets and ConfigMaps of 4 KiB that the operator has no use for.")
-	return report.Suite{Name: "kube-scheduler-fleet", Run: func(ctx context.Context, table *report.Table) error {
-		return withManagement(ctx, func(m *management) error {
-			f := &fleet{management: m, table: table}
-			var err error
-			if f.credentials, err = sim.NewCredentials(m.Cluster); err != nil {
+func measureFleet(ctx context.Context, run *report.Run) error {
+	return withManagement(ctx, func(m *management) (err error) {
+		f := &fleet{management: m, run: run}
+		if f.credentials, err = sim.NewCredentials(m.Cluster); err != nil {
+			return err
+		}
+		// The operator is sent none of these, so more of them would only fill the API server's memory.
+		if err := parallel.Each(ctx, 0, min(unrelatedObjects, run.Sized(unrelatedObjects)), f.addUnrelated); err != nil {
+			return err
+		}
+		if run.Size == 1 {
+			if _, err := f.measure(ctx, smallFleet); err != nil {
 				return err
 			}
-			if err := parallel.Each(ctx, 0, *unrelated, f.addUnrelated); err != nil {
-				return err
-			}
-			if err := f.measure(ctx, smallFleet); err != nil || *clusters <= smallFleet {
-				return err
-			}
-			return f.measure(ctx, *clusters)
-		})
-	}}
+		}
+		usage, err := f.measure(ctx, run.Sized(largeFleet))
+		if err == nil {
+			run.AddCost("Start, rest and edits", f.size, "clusters", usage)
+		}
+		return err
+	})
 }
 
 type fleet struct {
 	*management
-	table       *report.Table
+	run         *report.Run
 	credentials sim.Credentials
 	size        int
 }
@@ -78,38 +81,40 @@ func (f *fleet) addUnrelated(ctx context.Context, i int) error {
 }
 
 // measure grows the fleet, then starts an operator and keeps it until all is measured.
-func (f *fleet) measure(ctx context.Context, size int) error {
+func (f *fleet) measure(ctx context.Context, size int) (usage testenv.Usage, err error) {
 	if err := parallel.Each(ctx, f.size, size, func(ctx context.Context, i int) error {
 		return f.optIn(ctx, namespaceOf(i), f.credentials, v1alpha1.HostedSchedulerSpec{})
 	}); err != nil {
-		return err
+		return usage, err
 	}
 	f.size = size
 	began := time.Now()
-	operator, err := f.startOperator()
+	operator, err := f.startOperator(f.run.ProfileFlags(strconv.Itoa(size))...)
 	if err != nil {
-		return err
+		return usage, err
 	}
 	if err := f.awaitAll(ctx, v1alpha1.ConditionApplied); err != nil {
-		return fmt.Errorf("%w\n%s", err, operator.Tail())
+		return usage, fmt.Errorf("%w\n%s", err, operator.Tail())
 	}
-	f.add("start until every scheduler is written", report.Seconds(time.Since(began)).Text, "", false)
+	f.add(report.Row{Work: "start until every scheduler is written", Ours: report.Seconds(time.Since(began)).Text})
 	if err := errors.Join(parallel.Each(ctx, 0, size, f.reportPodsReady), f.awaitAll(ctx, v1alpha1.ConditionReady)); err != nil {
-		return err
+		return usage, err
 	}
 	if err := errors.Join(f.measureRest(ctx), f.measureEdits(ctx)); err != nil {
-		return err
+		return usage, err
 	}
-	usage, err := operator.Usage()
-	if err != nil {
-		return err
+	if usage, err = operator.Usage(); err != nil {
+		return usage, err
 	}
-	f.add("peak resident memory", report.MiB(usage.PeakResident).Text, "< "+report.MiB(memoryLimit).Text, usage.PeakResident >= memoryLimit)
-	return operator.Stop()
+	f.add(report.Row{
+		Work: "peak resident memory", Ours: report.MiB(usage.PeakResident).Text, Target: "< " + report.MiB(memoryLimit).Text, Missed: usage.PeakResident >= memoryLimit,
+	})
+	return usage, operator.Stop()
 }
 
-func (f *fleet) add(work, ours, target string, missed bool) {
-	f.table.Add(report.Row{Work: fmt.Sprintf("%d clusters: %s", f.size, work), Ours: ours, Target: target, Missed: missed})
+func (f *fleet) add(row report.Row) {
+	row.Work = fmt.Sprintf("%d clusters: %s", f.size, row.Work)
+	f.run.Add(row)
 }
 
 func (f *fleet) awaitAll(ctx context.Context, condition string) error {
@@ -148,7 +153,7 @@ func (f *fleet) measureRest(ctx context.Context) error {
 	before := f.proxy.Count(faultproxy.Writes)
 	err := pause(ctx, rest)
 	writes := f.proxy.Count(faultproxy.Writes) - before
-	f.add(fmt.Sprintf("writes in %s at rest", rest), strconv.Itoa(writes), "0", writes > 0)
+	f.add(report.Row{Work: fmt.Sprintf("writes in %s at rest", rest), Ours: strconv.Itoa(writes), Target: "0", Missed: writes > 0, AtAnySize: true})
 	return err
 }
 
@@ -162,9 +167,11 @@ func (f *fleet) measureEdits(ctx context.Context) error {
 		}
 		times = append(times, took)
 	}
-	median, worst := slices.Sorted(slices.Values(times))[edits/2], slices.Max(times)
-	f.add(fmt.Sprintf("HCP edit to Deployment, median and worst of %d", edits),
-		fmt.Sprintf("%d ms, %d ms", median.Milliseconds(), worst.Milliseconds()), "< "+report.Seconds(latencyLimit).Text, worst >= latencyLimit)
+	median, worst := report.Median(times), slices.Max(times)
+	f.add(report.Row{
+		Work: fmt.Sprintf("HCP edit to Deployment, median and worst of %d", edits), Ours: fmt.Sprintf("%d ms, %d ms", median.Milliseconds(), worst.Milliseconds()),
+		Target: "< " + report.Seconds(latencyLimit).Text, Missed: worst >= latencyLimit, AtAnySize: true,
+	})
 	return nil
 }
 

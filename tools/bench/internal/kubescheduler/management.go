@@ -13,10 +13,19 @@ import (
 	"github.com/nodeworks-operators/nodeworks/shared/testenv"
 	"github.com/nodeworks-operators/nodeworks/shared/testenv/faultproxy"
 	"github.com/nodeworks-operators/nodeworks/shared/testenv/hypershift"
+	"github.com/nodeworks-operators/nodeworks/tools/bench/internal/report"
 )
 
 // deploymentName is that of a scheduler in mode Secondary, and of its default profile.
 const deploymentName = "nodeworks-scheduler"
+
+// Suites returns the suites.
+func Suites() []report.Suite {
+	return []report.Suite{
+		{Name: "kube-scheduler", Peer: "HyperShift's config", Run: measureBinding},
+		{Name: "kube-scheduler-fleet", Run: measureFleet},
+	}
+}
 
 // management is a cluster with HyperShift's CRD and our manifests.
 type management struct {
@@ -48,15 +57,15 @@ func withManagement(ctx context.Context, work func(*management) error) (err erro
 }
 
 // startOperator runs the binary under its shipped RBAC, with leader election, probes and metrics on.
-func (m *management) startOperator() (*testenv.Process, error) {
+func (m *management) startOperator(args ...string) (*testenv.Process, error) {
 	kubeconfig, err := m.WriteKubeconfig(m.proxy.Config(), sim.OperatorNamespace)
 	if err != nil {
 		return nil, err
 	}
-	return m.StartProcess(testenv.Command{Path: testenv.Binary(sim.OperatorName), Args: []string{
-		"--kubeconfig=" + kubeconfig, "--metrics-secure", "--metrics-bind-address=127.0.0.1:0", "--health-addr=127.0.0.1:0",
-		"--metrics-cert-dir=" + m.Dir,
-	}})
+	return m.StartProcess(testenv.Command{Path: testenv.Binary(sim.OperatorName), Args: append(args,
+		"--kubeconfig="+kubeconfig, "--metrics-secure", "--metrics-bind-address=127.0.0.1:0", "--health-addr=127.0.0.1:0",
+		"--metrics-cert-dir="+m.Dir,
+	)})
 }
 
 // optIn creates a hosted control plane and its HostedScheduler.

@@ -13,7 +13,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodeworks-operators/nodeworks/operators/machineset/sim"
-	"github.com/nodeworks-operators/nodeworks/shared/testenv"
 	"github.com/nodeworks-operators/nodeworks/tools/bench/internal/parallel"
 	"github.com/nodeworks-operators/nodeworks/tools/bench/internal/report"
 )
@@ -25,35 +24,30 @@ const (
 	followTarget, followLimit = 500 * time.Millisecond, 10 * time.Second
 )
 
-type coldStart struct {
-	usage  testenv.Usage
-	follow time.Duration
-}
-
 func (b *bench) largeCluster(ctx context.Context) error {
 	namespace, err := b.newNamespace(ctx)
 	if err != nil {
 		return err
 	}
-	sets, err := b.addSets(ctx, namespace, b.sized(100), machinesPerSet)
+	sets, err := b.addSets(ctx, namespace, b.Sized(100), machinesPerSet)
 	if err != nil {
 		return err
 	}
 	if err := b.addMembers(ctx, sets); err != nil {
 		return err
 	}
-	ofStock, ofOurs, err := inTurn(b.rounds, func(who contender) (coldStart, error) { return b.startCold(ctx, who, sets) })
+	theirs, mine, err := b.inTurn(func(who contender) (outcome, error) { return b.startCold(ctx, who, sets) })
 	if err != nil {
 		return err
 	}
-	theirs, mine := medianOf(ofStock), medianOf(ofOurs)
-	b.table.Compare(fmt.Sprintf("Cold start on %d sets, %d Machines and Nodes: peak memory", len(sets), len(sets)*machinesPerSet),
-		report.MiB(theirs.usage.PeakResident), report.MiB(mine.usage.PeakResident), b.target(2))
-	b.table.Compare("The same: CPU", report.Seconds(theirs.usage.CPU), report.Seconds(mine.usage.CPU), b.target(2))
-	b.table.Add(report.Row{
-		Work: "A Node turns NotReady; the set's count follows", Peer: describeFollow(theirs.follow), Ours: describeFollow(mine.follow),
-		Target: "under " + report.Seconds(followTarget).Text, Missed: mine.follow >= followTarget,
+	machines := len(sets) * machinesPerSet
+	b.Compare(fmt.Sprintf("Cold start on %d sets, %d Machines and Nodes: peak memory", len(sets), machines), theirs.figure(peakMemory), peakMemory(&mine), 2)
+	b.Compare("The same: CPU", theirs.figure(cpuTime), cpuTime(&mine), 2)
+	b.Add(report.Row{
+		Work: "A Node turns NotReady; the set's count follows", Peer: theirs.figure(timeToFollow).Text, Ours: timeToFollow(&mine).Text,
+		Target: "under " + report.Seconds(followTarget).Text, Missed: mine.took >= followTarget, AtAnySize: true,
 	})
+	b.AddCost("Cold start", machines, "Machines", mine.usage)
 	return nil
 }
 
@@ -74,25 +68,26 @@ func (b *bench) addMembers(ctx context.Context, sets []*machinev1.MachineSet) er
 func memberName(i int) string { return fmt.Sprintf("worker-%05d", i) }
 
 // startCold clears the sets' status, so that a controller is done only when it has counted every Node.
-func (b *bench) startCold(ctx context.Context, who contender, sets []*machinev1.MachineSet) (result coldStart, err error) {
+// The time that it returns is that in which a count then follows a Node.
+func (b *bench) startCold(ctx context.Context, who contender, sets []*machinev1.MachineSet) (result outcome, err error) {
 	if err := parallel.Each(ctx, 0, len(sets), func(ctx context.Context, i int) error {
 		return b.Client.Status().Patch(ctx, sets[i], client.RawPatch(types.MergePatchType, []byte(`{"status":null}`)))
 	}); err != nil {
 		return result, err
 	}
-	t, err := b.start(ctx, who, sets[0].Namespace)
+	t, err := b.start(ctx, who, "cold", sets[0].Namespace)
 	if err != nil {
 		return result, err
 	}
 	defer t.stop()
-	if err := t.awaitSets(ctx, func(set *machinev1.MachineSet) bool { return set.Status.ReadyReplicas == machinesPerSet }); err != nil {
+	if err := t.awaitSets(ctx, sets, func(set *machinev1.MachineSet) bool { return set.Status.ReadyReplicas == machinesPerSet }); err != nil {
 		return result, err
 	}
 	time.Sleep(2 * time.Second) // for the passes that its own status writes cause
 	if result.usage, err = t.controller.Usage(); err != nil {
 		return result, err
 	}
-	result.follow, err = t.timeNotReady(ctx, sets[0].DeepCopy(), memberName(0))
+	result.took, err = t.timeNotReady(ctx, sets[0].DeepCopy(), memberName(0))
 	return result, errors.Join(err, sim.SetReady(ctx, b.Client, memberName(0), corev1.ConditionTrue))
 }
 
@@ -108,18 +103,9 @@ func (t *trial) timeNotReady(ctx context.Context, set *machinev1.MachineSet, nod
 	return ended.Sub(began), err
 }
 
-func medianOf(starts []coldStart) coldStart {
-	var memory []uint64
-	var cpu, follow []time.Duration
-	for _, start := range starts {
-		memory, cpu, follow = append(memory, start.usage.PeakResident), append(cpu, start.usage.CPU), append(follow, start.follow)
+func timeToFollow(o *outcome) report.Figure {
+	if o.took > followLimit {
+		return report.Figure{Text: "not within " + report.Seconds(followLimit).Text}
 	}
-	return coldStart{usage: testenv.Usage{PeakResident: report.Median(memory), CPU: report.Median(cpu)}, follow: report.Median(follow)}
-}
-
-func describeFollow(took time.Duration) string {
-	if took > followLimit {
-		return "not within " + report.Seconds(followLimit).Text
-	}
-	return report.Seconds(took).Text
+	return timeTaken(o)
 }

@@ -17,8 +17,11 @@ import (
 
 const watchLag = time.Second
 
-// lateWatch shows what each controller does when its Machine watch is late.
+// lateWatch shows what each controller does when its Machine watch is late. That work has one size.
 func (b *bench) lateWatch(ctx context.Context) error {
+	if b.Size != 1 {
+		return nil
+	}
 	for _, row := range []struct {
 		title, right string
 		outcome      func(context.Context, *trial, *machinev1.MachineSet) (string, error)
@@ -26,16 +29,18 @@ func (b *bench) lateWatch(ctx context.Context) error {
 		{"Watch 1 s late; 0 to 5, third create refused", "makes 5", refuseThirdCreate},
 		{"Watch 1 s late; a mark, then 3 to 2", "deletes the marked one", markThenScaleDown},
 	} {
-		ofStock, ofOurs, err := inTurn(1, func(who contender) (string, error) {
-			return onFreshSets(ctx, b, who, 1, func(t *trial, sets []*machinev1.MachineSet) (string, error) {
+		outcomes := map[string]string{}
+		for _, who := range b.contenders() {
+			var err error
+			if outcomes[who.name], err = onFreshSets(ctx, b, who, "late", 1, func(t *trial, sets []*machinev1.MachineSet) (string, error) {
 				t.proxy.DelayWatches("machines", watchLag)
 				return row.outcome(ctx, t, sets[0])
-			})
-		})
-		if err != nil {
-			return err
+			}); err != nil {
+				return fmt.Errorf("%s: %w", who.name, err)
+			}
 		}
-		b.table.Add(report.Row{Work: row.title, Peer: ofStock[0], Ours: ofOurs[0], Target: row.right, Missed: ofOurs[0] != row.right})
+		mine := outcomes[ours.name]
+		b.Add(report.Row{Work: row.title, Peer: outcomes[stock.name], Ours: mine, Target: row.right, Missed: mine != row.right})
 	}
 	return nil
 }
@@ -46,7 +51,7 @@ func (t *trial) settleAt(ctx context.Context, set *machinev1.MachineSet, replica
 		return err
 	}
 	time.Sleep(3 * watchLag)
-	return t.awaitSets(ctx, func(set *machinev1.MachineSet) bool { return set.Status.Replicas == replicas })
+	return t.awaitSets(ctx, []*machinev1.MachineSet{set}, func(set *machinev1.MachineSet) bool { return set.Status.Replicas == replicas })
 }
 
 func refuseThirdCreate(ctx context.Context, t *trial, set *machinev1.MachineSet) (string, error) {

@@ -10,6 +10,7 @@ import (
 	machinev1 "github.com/openshift/api/machine/v1beta1"
 
 	"github.com/nodeworks-operators/nodeworks/operators/machineset/sim"
+	"github.com/nodeworks-operators/nodeworks/shared/testenv"
 	"github.com/nodeworks-operators/nodeworks/shared/testenv/faultproxy"
 	"github.com/nodeworks-operators/nodeworks/tools/bench/internal/parallel"
 	"github.com/nodeworks-operators/nodeworks/tools/bench/internal/report"
@@ -18,37 +19,68 @@ import (
 // writeDelay stands for webhooks and an etcd quorum.
 const writeDelay = 20 * time.Millisecond
 
-type scaling func(context.Context, *trial, []*machinev1.MachineSet) (time.Duration, error)
+// scaling is work that starts from empty sets.
+type scaling struct {
+	// part names the work in the files of profiles.
+	part, title string
+	// factor is the target.
+	factor float64
+	sets   int
+	work   timedWork
+}
 
-// compareScaling adds a row for work that starts from empty sets.
-func (b *bench) compareScaling(ctx context.Context, title string, factor float64, setCount int, work scaling) error {
-	ofStock, ofOurs, err := inTurn(b.rounds, func(who contender) (time.Duration, error) {
-		return onFreshSets(ctx, b, who, setCount, func(t *trial, sets []*machinev1.MachineSet) (time.Duration, error) {
+type timedWork func(context.Context, *trial, []*machinev1.MachineSet) (time.Duration, error)
+
+// compareScaling adds a row, and returns what ours used.
+func (b *bench) compareScaling(ctx context.Context, s scaling) (testenv.Usage, error) {
+	theirs, mine, err := b.inTurn(func(who contender) (outcome, error) {
+		return onFreshSets(ctx, b, who, s.part, s.sets, func(t *trial, sets []*machinev1.MachineSet) (result outcome, err error) {
 			t.proxy.Inject(faultproxy.Writes, faultproxy.Delay(writeDelay))
-			return work(ctx, t, sets)
+			result.usage, err = report.Spent(t.controller, func() (err error) {
+				result.took, err = s.work(ctx, t, sets)
+				return err
+			})
+			return result, err
 		})
 	})
 	if err == nil {
-		b.table.Compare(title, report.Seconds(report.Median(ofStock)), report.Seconds(report.Median(ofOurs)), b.target(factor))
+		b.Compare(s.title, theirs.figure(timeTaken), timeTaken(&mine), s.factor)
 	}
-	return err
+	return mine.usage, err
+}
+
+// compareGrowing takes sets from no Machines to that many each.
+func (b *bench) compareGrowing(ctx context.Context, part string, factor float64, sets, replicas int) error {
+	title := fmt.Sprintf("%d sets, 0 to %d each", sets, replicas)
+	if sets == 1 {
+		title = fmt.Sprintf("One set, 0 to %d Machines", replicas)
+	}
+	usage, err := b.compareScaling(ctx, scaling{part: part, title: title, factor: factor, sets: sets, work: growEachTo(replicas)})
+	if err != nil {
+		return err
+	}
+	b.AddCost("Scaling up: "+part, sets*replicas, "Machines", usage)
+	if factor == 0 || b.Alone {
+		return nil
+	}
+	return b.measureFloor(ctx, sets, replicas)
 }
 
 func (b *bench) oneLargeSet(ctx context.Context) error {
-	machines := b.sized(500)
-	if err := b.compareScaling(ctx, fmt.Sprintf("One set, 0 to %d Machines", machines), 10, 1, growEachTo(machines)); err != nil {
+	machines := b.Sized(500)
+	if err := b.compareGrowing(ctx, "one-set", 10, 1, machines); err != nil {
 		return err
 	}
-	return b.compareScaling(ctx, "A second set asks for 1 Machine meanwhile", 40, 2, askMeanwhile(machines))
+	_, err := b.compareScaling(ctx, scaling{part: "second-set", title: "A second set asks for 1 Machine meanwhile", factor: 40, sets: 2, work: askMeanwhile(machines)})
+	return err
 }
 
 func (b *bench) manySets(ctx context.Context) error {
-	sets := b.sized(100)
-	return b.compareScaling(ctx, fmt.Sprintf("%d sets, 0 to 10 each", sets), 8, sets, growEachTo(10))
+	return b.compareGrowing(ctx, "many-sets", 8, b.Sized(100), 10)
 }
 
 // growEachTo times from the first request to /scale until the last Machine is stored.
-func growEachTo(replicas int) scaling {
+func growEachTo(replicas int) timedWork {
 	return func(ctx context.Context, t *trial, sets []*machinev1.MachineSet) (time.Duration, error) {
 		began := time.Now()
 		if err := parallel.Each(ctx, 0, len(sets), func(ctx context.Context, i int) error {
@@ -60,12 +92,12 @@ func growEachTo(replicas int) scaling {
 		if err != nil {
 			return 0, err
 		}
-		return ended.Sub(began), t.awaitSets(ctx, func(set *machinev1.MachineSet) bool { return int(set.Status.Replicas) == replicas })
+		return ended.Sub(began), t.awaitSets(ctx, sets, func(set *machinev1.MachineSet) bool { return int(set.Status.Replicas) == replicas })
 	}
 }
 
 // askMeanwhile times the second set's one Machine, asked for 300 ms after the first set's many.
-func askMeanwhile(many int) scaling {
+func askMeanwhile(many int) timedWork {
 	return func(ctx context.Context, t *trial, sets []*machinev1.MachineSet) (time.Duration, error) {
 		if err := sim.Scale(ctx, t.Client, sets[0], int32(many)); err != nil {
 			return 0, err

@@ -21,13 +21,14 @@ import (
 
 // contender is one of the two controllers.
 type contender struct {
+	name    string
 	command func(*testenv.Cluster, *rest.Config, ...string) (testenv.Command, error)
 	account func(context.Context, *testenv.Cluster) (*rest.Config, error)
 }
 
 var (
-	ours  = contender{command: sim.Ours, account: sim.OperatorConfig}
-	stock = contender{command: sim.Stock, account: sim.StockConfig}
+	ours  = contender{name: "ours", command: sim.Ours, account: sim.OperatorConfig}
+	stock = contender{name: "stock", command: sim.Stock, account: sim.StockConfig}
 )
 
 var creates = faultproxy.On("create", "machines")
@@ -47,7 +48,7 @@ func (b *bench) newNamespace(ctx context.Context) (string, error) {
 }
 
 // start returns once the controller serves the namespace. Each trial elects through a Lease of its own, so none waits for the last.
-func (b *bench) start(ctx context.Context, who contender, namespace string) (*trial, error) {
+func (b *bench) start(ctx context.Context, who contender, part, namespace string) (*trial, error) {
 	leaseNamespace, namespaceErr := b.newNamespace(ctx)
 	account, accountErr := who.account(ctx, b.Cluster)
 	if err := errors.Join(namespaceErr, accountErr); err != nil {
@@ -59,6 +60,9 @@ func (b *bench) start(ctx context.Context, who contender, namespace string) (*tr
 	}
 	t := &trial{bench: b, namespace: namespace, proxy: proxy}
 	command, err := who.command(b.Cluster, proxy.Config(), "--namespace="+namespace, "--leader-elect-resource-namespace="+leaseNamespace)
+	if who.name == ours.name {
+		command.Args = append(command.Args, b.ProfileFlags(part)...)
+	}
 	if err == nil {
 		t.controller, err = b.StartProcess(command)
 	}
@@ -74,12 +78,12 @@ func (b *bench) start(ctx context.Context, who contender, namespace string) (*tr
 }
 
 func (t *trial) stop() {
-	t.controller.Kill()
+	_ = t.controller.Stop() // the figures stand however it ends
 	t.proxy.Close()
 }
 
 // onFreshSets runs work once the controller has seen that many empty sets, and leaves no Machine behind.
-func onFreshSets[T any](ctx context.Context, b *bench, who contender, count int, work func(*trial, []*machinev1.MachineSet) (T, error)) (result T, err error) {
+func onFreshSets[T any](ctx context.Context, b *bench, who contender, part string, count int, work func(*trial, []*machinev1.MachineSet) (T, error)) (result T, err error) {
 	namespace, err := b.newNamespace(ctx)
 	if err != nil {
 		return result, err
@@ -88,7 +92,7 @@ func onFreshSets[T any](ctx context.Context, b *bench, who contender, count int,
 	if err != nil {
 		return result, err
 	}
-	t, err := b.start(ctx, who, namespace)
+	t, err := b.start(ctx, who, part, namespace)
 	if err != nil {
 		return result, err
 	}
@@ -96,7 +100,7 @@ func onFreshSets[T any](ctx context.Context, b *bench, who contender, count int,
 		t.stop()
 		err = errors.Join(err, b.Client.DeleteAllOf(ctx, &machinev1.Machine{}, client.InNamespace(namespace)))
 	}()
-	if err := t.awaitSets(ctx, func(set *machinev1.MachineSet) bool { return set.Status.ObservedGeneration == set.Generation }); err != nil {
+	if err := t.awaitSets(ctx, sets, func(set *machinev1.MachineSet) bool { return set.Status.ObservedGeneration == set.Generation }); err != nil {
 		return result, err
 	}
 	return work(t, sets)
@@ -110,19 +114,21 @@ func (b *bench) addSets(ctx context.Context, namespace string, count int, replic
 	})
 }
 
-func (t *trial) awaitSets(ctx context.Context, done func(*machinev1.MachineSet) bool) error {
-	return testenv.Await(ctx, "every set's status", func(ctx context.Context) error {
-		var sets machinev1.MachineSetList
-		if err := t.Client.List(ctx, &sets, client.InNamespace(t.namespace)); err != nil {
+// awaitSets asks for one set at a time, which leaves the API server to the controller.
+func (t *trial) awaitSets(ctx context.Context, sets []*machinev1.MachineSet, done func(*machinev1.MachineSet) bool) error {
+	for _, set := range sets {
+		if err := testenv.Await(ctx, "the status of "+set.Name, func(ctx context.Context) error {
+			var stored machinev1.MachineSet
+			err := t.Client.Get(ctx, client.ObjectKeyFromObject(set), &stored)
+			if err == nil && !done(&stored) {
+				err = fmt.Errorf("it is %+v", stored.Status)
+			}
+			return err
+		}); err != nil {
 			return err
 		}
-		for i := range sets.Items {
-			if !done(&sets.Items[i]) {
-				return fmt.Errorf("%s has %+v", sets.Items[i].Name, sets.Items[i].Status)
-			}
-		}
-		return nil
-	})
+	}
+	return nil
 }
 
 // made counts the Machines that the API server has stored for the controller.

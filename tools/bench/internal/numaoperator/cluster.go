@@ -18,14 +18,21 @@ import (
 	"github.com/nodeworks-operators/nodeworks/operators/numaresources/sim/openshift"
 	"github.com/nodeworks-operators/nodeworks/shared/testenv"
 	"github.com/nodeworks-operators/nodeworks/shared/testenv/mco"
+	"github.com/nodeworks-operators/nodeworks/tools/bench/internal/parallel"
 )
 
 const namespace = "numa"
 
-var pools = []string{"a", "b", "c", "d"}
+func (s shape) poolNames() []string {
+	names := make([]string, s.pools)
+	for i := range names {
+		names[i] = fmt.Sprint("pool-", i)
+	}
+	return names
+}
 
 // startCluster returns an OpenShift 4.20 whose nodes, topologies and rendered MachineConfigs have about their real sizes.
-func startCluster(ctx context.Context, nodes int) (*testenv.Cluster, error) {
+func startCluster(ctx context.Context, size shape) (*testenv.Cluster, error) {
 	files, err := openshift.CRDs(ctx)
 	if err != nil {
 		return nil, err
@@ -37,13 +44,13 @@ func startCluster(ctx context.Context, nodes int) (*testenv.Cluster, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := populate(ctx, cluster, nodes); err != nil {
+	if err := populate(ctx, cluster, size); err != nil {
 		return nil, errors.Join(err, cluster.Stop())
 	}
 	return cluster, nil
 }
 
-func populate(ctx context.Context, cluster *testenv.Cluster, nodes int) error {
+func populate(ctx context.Context, cluster *testenv.Cluster, size shape) error {
 	machine, err := kubelet.New(kubelet.TwoZones("model"))
 	if err != nil {
 		return err
@@ -51,6 +58,7 @@ func populate(ctx context.Context, cluster *testenv.Cluster, nodes int) error {
 	defer machine.Close()
 	published := machine.Topology()
 
+	pools := size.poolNames()
 	objects := []client.Object{&corev1.Namespace{Name: namespace}, mco.NewNode("control", "control-plane")}
 	for _, pool := range pools {
 		objects = append(objects, mco.NewPool(pool))
@@ -60,7 +68,7 @@ func populate(ctx context.Context, cluster *testenv.Cluster, nodes int) error {
 			objects = append(objects, rendered)
 		}
 	}
-	for i := range nodes {
+	for i := range size.nodes {
 		node := mco.NewNode(fmt.Sprint("node-", i), pools[i%len(pools)])
 		for image := range 50 { // as many as a kubelet reports
 			node.Status.Images = append(node.Status.Images, corev1.ContainerImage{Names: []string{fmt.Sprintf("example.com/release/payload@sha256:%064d", image)}})
@@ -69,12 +77,8 @@ func populate(ctx context.Context, cluster *testenv.Cluster, nodes int) error {
 		zones.Name = node.Name
 		objects = append(objects, node, zones)
 	}
-	for _, object := range objects {
-		if err := cluster.Client.Create(ctx, object); err != nil {
-			return err
-		}
-	}
 	return errors.Join(
+		parallel.Each(ctx, 0, len(objects), func(ctx context.Context, i int) error { return cluster.Client.Create(ctx, objects[i]) }),
 		openshift.Describe(ctx, cluster.Client, "4.20.0", configv1.HighlyAvailableTopologyMode),
 		cluster.Install(ctx, "manifests/numaresources/crds"))
 }

@@ -19,42 +19,57 @@ type figures struct {
 	// rolloutCPU is spent on those rollouts.
 	rolloutCPU time.Duration
 	// writes and cpu are spent on pool updates that change nothing for the exporters.
-	writes   int
-	cpu      time.Duration
-	resident uint64
+	writes int
+	cpu    time.Duration
+	// whole is all that the process used.
+	whole testenv.Usage
 }
 
-// Suite returns the suite and adds its flags.
-func Suite(flags *flag.FlagSet) report.Suite {
+// shape is the size of a cluster.
+type shape struct{ nodes, pools int }
+
+// Suites returns the suites and adds their flags.
+func Suites(flags *flag.FlagSet) []report.Suite {
 	peerPath := flags.String("stock-numa-operator", "", "Path of the stock numaresources-operator, to measure beside ours.")
-	nodes := flags.Int("numa-operator-nodes", 500, "Nodes in the cluster of the numaresources-operator suite.")
-	return report.Suite{Name: "numaresources-operator", Peer: "Stock", Run: func(ctx context.Context, table *report.Table) error {
-		ours, err := measure(ctx, testenv.Binary("numaresources-operator"), *nodes)
-		if err != nil {
-			return err
+	return []report.Suite{
+		{Name: "numaresources-operator", Peer: "Stock", Run: func(ctx context.Context, run *report.Run) error {
+			size := shape{nodes: run.Sized(500), pools: 4}
+			return compare(ctx, run, *peerPath, size, size.nodes, "nodes")
+		}},
+		{Name: "numaresources-pools", Run: func(ctx context.Context, run *report.Run) error {
+			size := shape{nodes: run.Sized(50), pools: run.Sized(10)}
+			return compare(ctx, run, "", size, size.pools, "pools")
+		}},
+	}
+}
+
+func compare(ctx context.Context, run *report.Run, peerPath string, size shape, units int, unit string) error {
+	ours, err := measure(ctx, size, testenv.Binary("numaresources-operator"), run.ProfileFlags("operator")...)
+	if err != nil {
+		return err
+	}
+	var stock *figures
+	if peerPath != "" && !run.Alone {
+		if stock, err = measure(ctx, size, peerPath); err != nil {
+			return fmt.Errorf("the stock operator: %w", err)
 		}
-		var stock figures
-		if *peerPath != "" {
-			if stock, err = measure(ctx, *peerPath, *nodes); err != nil {
-				return fmt.Errorf("the stock operator: %w", err)
-			}
+	}
+	add := func(work string, factor float64, figure func(*figures) report.Figure) {
+		var peer report.Figure
+		if stock != nil {
+			peer = figure(stock)
 		}
-		add := func(work string, peer, ours report.Figure, factor float64) {
-			if *peerPath == "" {
-				table.Add(report.Row{Work: work, Ours: ours.Text})
-			} else {
-				table.Compare(work, peer, ours, factor)
-			}
-		}
-		add("Last exporter ready until Available, mean", report.Seconds(stock.noticed), report.Seconds(ours.noticed), 2)
-		add(fmt.Sprintf("CPU for %d rollouts", rollouts), report.Seconds(stock.rolloutCPU), report.Seconds(ours.rolloutCPU), 0)
-		add(fmt.Sprintf("CPU for %d pool updates", poolUpdates), report.Seconds(stock.cpu), report.Seconds(ours.cpu), 2)
-		writes := report.Row{Work: "API writes for them", Ours: strconv.Itoa(ours.writes), Target: "0", Missed: ours.writes > 0}
-		if *peerPath != "" {
-			writes.Peer = strconv.Itoa(stock.writes)
-		}
-		table.Add(writes)
-		add(fmt.Sprintf("Resident memory, %d nodes", *nodes), report.MiB(stock.resident), report.MiB(ours.resident), 0)
-		return nil
-	}}
+		run.Compare(work, peer, figure(ours), factor)
+	}
+	add("Last exporter ready until Available, mean", 2, func(f *figures) report.Figure { return report.Seconds(f.noticed) })
+	add(fmt.Sprintf("CPU for %d rollouts", rollouts), 0, func(f *figures) report.Figure { return report.Seconds(f.rolloutCPU) })
+	add(fmt.Sprintf("CPU for %d pool updates", poolUpdates), 2, func(f *figures) report.Figure { return report.Seconds(f.cpu) })
+	writes := report.Row{Work: "API writes for them", Ours: strconv.Itoa(ours.writes), Target: "0", Missed: ours.writes > 0, AtAnySize: true}
+	if stock != nil {
+		writes.Peer = strconv.Itoa(stock.writes)
+	}
+	run.Add(writes)
+	add(fmt.Sprintf("Resident memory, %d nodes in %d pools", size.nodes, size.pools), 0, func(f *figures) report.Figure { return report.MiB(f.whole.Resident) })
+	run.AddCost("Start, rollouts and pool updates", units, unit, ours.whole)
+	return nil
 }

@@ -123,7 +123,7 @@ func (r *Rig) AddNode(ctx context.Context, config kubelet.Config, publish bool) 
 // Close ends the node and its exporter. It may be called twice.
 func (n *Node) Close() {
 	if n.Exporter != nil {
-		n.Exporter.Kill()
+		_ = n.Exporter.Stop() // the figures stand however it ends
 	}
 	if n.attached != nil {
 		n.attached.Stop()

@@ -22,6 +22,7 @@ const schedulerName = "topo-aware-scheduler"
 // contender is a scheduler and the exporter that goes with it.
 type contender struct {
 	name, path string
+	args       []string
 	exporter   numarig.Exporter
 	// blind is set for the default scheduler, which reads no topology.
 	blind bool
@@ -44,7 +45,11 @@ func (c contender) start(ctx context.Context, cluster *testenv.Cluster, liftLimi
 	if err := os.WriteFile(path, []byte(config), 0o600); err != nil {
 		return nil, err
 	}
-	return cluster.StartProcess(testenv.Command{Path: c.path, Args: []string{"--config=" + path, "--secure-port=0", "--leader-elect=false"}})
+	return cluster.StartProcess(testenv.Command{Path: c.path, Args: append([]string{"--config=" + path, "--secure-port=0", "--leader-elect=false"}, c.args...)})
+}
+
+func stop(scheduler *testenv.Process) {
+	_ = scheduler.Stop() // without leader election, kube-scheduler calls any end a failure
 }
 
 // renderedConfig asks for OpenShift 4.20, whose kubelet lists no finished pods, like the simulated one.

@@ -1,6 +1,7 @@
 package numascheduler
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,6 +14,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/nodeworks-operators/nodeworks/operators/numaresources/sim/kubelet"
+	"github.com/nodeworks-operators/nodeworks/shared/testenv"
 	"github.com/nodeworks-operators/nodeworks/tools/bench/internal/numarig"
 	"github.com/nodeworks-operators/nodeworks/tools/bench/internal/parallel"
 	"github.com/nodeworks-operators/nodeworks/tools/bench/internal/report"
@@ -21,6 +23,7 @@ import (
 // With these sizes a zone strands at most 2 of its 30 CPUs, so 90% fits whatever a scheduler chooses.
 const (
 	smallPod, largePod = 2, 4
+	fillNodes          = 20
 	nodeCPUs           = 60
 
 	churnFor      = time.Minute
@@ -39,36 +42,75 @@ type filling struct {
 
 	burst, refill time.Duration
 	burstPods     int
+	// usage is the scheduler's, in the burst.
+	usage testenv.Usage
 }
 
-func compareFilling(ctx context.Context, table *report.Table, ours contender, peers []contender, nodes int) error {
-	mine, err := fill(ctx, ours, nodes)
+func compareBursts(ctx context.Context, run *report.Run, ours contender, peers []contender) error {
+	nodes := run.Sized(fillNodes)
+	mine, err := medianBurst(ctx, run, ours, nodes)
 	if err != nil {
 		return err
 	}
+	run.AddCost("The scheduler", mine.burstPods, "pods", mine.usage)
+	work := fmt.Sprintf("A burst of %d pods fills %d nodes to 90%%", mine.burstPods, nodes)
+	if len(peers) == 0 {
+		run.Add(report.Row{Work: work, Ours: report.Seconds(mine.burst).Text})
+	}
 	for _, peer := range peers {
-		theirs, err := fill(ctx, peer, nodes)
+		theirs, err := medianBurst(ctx, run, peer, nodes)
 		if err != nil {
 			return err
 		}
-		if !peer.blind {
-			table.Compare(fmt.Sprintf("A burst of %d pods fills %d nodes to 90%%, beside %s", mine.burstPods, nodes, peer.name), report.Seconds(theirs.burst), report.Seconds(mine.burst), 5)
-			table.Compare("Room freed until a waiting pod is bound, mean, beside "+peer.name, report.Seconds(theirs.refill), report.Seconds(mine.refill), 5)
-		} else {
-			table.Add(report.Row{Work: "The burst until each pod runs or is refused, beside " + peer.name, Peer: report.Seconds(theirs.burst).Text, Ours: report.Seconds(mine.burst).Text})
+		target := 5.0
+		if peer.blind {
+			target = 0
 		}
-		table.Add(report.Row{
-			Work: "Pods that a kubelet refused, beside " + peer.name, Peer: strconv.Itoa(len(theirs.watch.failed)), Ours: strconv.Itoa(len(mine.watch.failed)),
-			Target: "0", Missed: len(mine.watch.failed) > 0,
-		})
+		run.Compare(work+", beside "+peer.name, report.Seconds(theirs.burst), report.Seconds(mine.burst), target)
+		run.Add(report.Row{Work: "  Pods that a kubelet refused", Peer: strconv.Itoa(len(theirs.watch.failed))})
 	}
-	if len(peers) == 1 {
-		table.Add(report.Row{Work: "Room freed until a waiting pod is bound, mean", Ours: report.Seconds(mine.refill).Text})
-	}
+	addRefusals(run, len(mine.watch.failed))
 	return nil
 }
 
-func fill(ctx context.Context, who contender, nodes int) (*filling, error) {
+func addRefusals(run *report.Run, refused int) {
+	run.Add(report.Row{Work: "Pods of ours that a kubelet refused", Ours: strconv.Itoa(refused), Target: "0", Missed: refused > 0, AtAnySize: true})
+}
+
+// medianBurst returns the round of median time, or one in which a pod was refused.
+func medianBurst(ctx context.Context, run *report.Run, who contender, nodes int) (*filling, error) {
+	var rounds []*filling
+	for range run.Rounds {
+		f, err := fill(ctx, who, nodes, false)
+		if err != nil || len(f.watch.failed) > 0 {
+			return f, err
+		}
+		rounds = append(rounds, f)
+	}
+	slices.SortFunc(rounds, func(a, b *filling) int { return cmp.Compare(a.burst, b.burst) })
+	return rounds[len(rounds)/2], nil
+}
+
+func compareRefills(ctx context.Context, run *report.Run, ours contender, peers []contender) error {
+	nodes := run.Sized(fillNodes)
+	mine, err := fill(ctx, ours, nodes, true)
+	if err != nil {
+		return err
+	}
+	var stock report.Figure
+	if i := slices.IndexFunc(peers, func(peer contender) bool { return !peer.blind }); i >= 0 {
+		theirs, err := fill(ctx, peers[i], nodes, true)
+		if err != nil {
+			return err
+		}
+		stock = report.Seconds(theirs.refill)
+	}
+	run.Compare(fmt.Sprintf("Room freed on %d full nodes until a waiting pod is bound, mean", nodes), stock, report.Seconds(mine.refill), 5)
+	addRefusals(run, len(mine.watch.failed))
+	return nil
+}
+
+func fill(ctx context.Context, who contender, nodes int, churn bool) (*filling, error) {
 	f := &filling{random: rand.New(rand.NewPCG(1, 1))}
 	return f, withRig(ctx, func(rig *numarig.Rig) error {
 		f.Rig = rig
@@ -79,15 +121,16 @@ func fill(ctx context.Context, who contender, nodes int) (*filling, error) {
 		if err != nil {
 			return err
 		}
+		defer stop(scheduler)
 		if f.watch, err = watchPods(ctx, f.Cluster); err != nil {
 			return err
 		}
 		defer f.watch.Stop()
 		// One pod shows that the scheduler is up.
 		if err = f.run(ctx, []int64{smallPod}); err == nil {
-			err = f.measureBurst(ctx)
+			f.usage, err = report.Spent(scheduler, func() error { return f.measureBurst(ctx) })
 		}
-		if err == nil && !who.blind {
+		if err == nil && churn {
 			err = f.measureChurn(ctx)
 		}
 		if err != nil {

@@ -38,15 +38,15 @@ func startCluster(ctx context.Context) (*testenv.Cluster, error) {
 }
 
 // populate leaves the objects of running nodes, and nothing that runs beside the commands to be timed.
-func populate(ctx context.Context, cluster *testenv.Cluster, nodes, podsEach int) error {
+func populate(ctx context.Context, cluster *testenv.Cluster, nodes int, realPods bool) error {
 	return errors.Join(
 		cluster.Client.Create(ctx, kubelet.PinnedPod(waitingPod, 10, kubelet.GiB)),
-		parallel.Each(ctx, 0, nodes, func(ctx context.Context, i int) error { return addNode(ctx, cluster.Client, i, podsEach) }),
+		parallel.Each(ctx, 0, nodes, func(ctx context.Context, i int) error { return addNode(ctx, cluster.Client, i, realPods) }),
 		addUnreadyExporters(ctx, cluster.Client, nodes),
 	)
 }
 
-func addNode(ctx context.Context, c client.Client, index, pods int) error {
+func addNode(ctx context.Context, c client.Client, index int, realPods bool) error {
 	k, err := kubelet.New(kubelet.TwoZones(nodeName(index)))
 	if err != nil {
 		return err
@@ -62,13 +62,18 @@ func addNode(ctx context.Context, c client.Client, index, pods int) error {
 	if err := c.Update(ctx, node); err != nil {
 		return err
 	}
-	for i := range pods {
+	for i := range podsEach {
 		pod := kubelet.PinnedPod(fmt.Sprint(k.Name(), "-", i), int64(1+(index+i)%7), kubelet.GiB)
 		pod.Spec.NodeName = k.Name()
 		if i > index%3 {
 			pod.Spec.Containers[0].Resources = corev1.ResourceRequirements{Requests: corev1.ResourceList{corev1.ResourceCPU: resource.MustParse("50m")}}
 		}
-		if err := c.Create(ctx, pod); err != nil {
+		if realPods {
+			err = createReal(ctx, c, pod)
+		} else {
+			err = c.Create(ctx, pod)
+		}
+		if err != nil {
 			return err
 		}
 		if result := k.Admit(pod); !result.Admitted {

@@ -4,7 +4,6 @@ package plugin
 import (
 	"context"
 	"errors"
-	"flag"
 	"fmt"
 	"strings"
 	"time"
@@ -16,36 +15,40 @@ import (
 )
 
 const (
-	target = 2 * time.Second
-	rounds = 5
+	target   = 2 * time.Second
+	podsEach = 10
 )
 
-// Suite returns the suite and adds its flags.
-func Suite(flags *flag.FlagSet) report.Suite {
-	nodes := flags.Int("plugin-nodes", 2000, "plugin: nodes in the cluster.")
-	pods := flags.Int("plugin-pods", 10, "plugin: pods on each node beside the exporter, of which up to three are pinned.")
-	return report.Suite{Name: "plugin", Peer: "kubectl get -o json", Run: func(ctx context.Context, table *report.Table) (err error) {
-		cluster, err := startCluster(ctx)
-		if err != nil {
-			return err
-		}
-		defer func() { err = errors.Join(err, cluster.Stop()) }()
-		if err := populate(ctx, cluster, *nodes, *pods); err != nil {
-			return err
-		}
-		return measure(ctx, table, cluster, fmt.Sprintf("%d nodes, %d pods", *nodes, *nodes*(*pods+1)))
-	}}
+// Suites returns the suites.
+func Suites() []report.Suite {
+	suite := func(name string, realPods bool) report.Suite {
+		return report.Suite{Name: name, Peer: "kubectl get -o json", Run: func(ctx context.Context, run *report.Run) (err error) {
+			cluster, err := startCluster(ctx)
+			if err != nil {
+				return err
+			}
+			defer func() { err = errors.Join(err, cluster.Stop()) }()
+			nodes := run.Sized(2000)
+			if err := populate(ctx, cluster, nodes, realPods); err != nil {
+				return err
+			}
+			return measure(ctx, run, cluster, nodes)
+		}}
+	}
+	return []report.Suite{suite("plugin", false), suite("plugin-real-pods", true)}
 }
 
-func measure(ctx context.Context, table *report.Table, cluster *testenv.Cluster, size string) error {
-	peer, err := median(func() error {
-		_, err := cluster.Kubectl(ctx, "get", "noderesourcetopologies", "--output=json")
-		return err
-	})
-	if err != nil {
-		return err
+func measure(ctx context.Context, run *report.Run, cluster *testenv.Cluster, nodes int) (err error) {
+	var peer time.Duration
+	if !run.Alone {
+		if peer, err = median(run, func() error {
+			_, err := cluster.Kubectl(ctx, "get", "noderesourcetopologies", "--output=json")
+			return err
+		}); err != nil {
+			return err
+		}
 	}
-	for _, run := range []struct {
+	for _, call := range []struct {
 		command   string
 		hasTarget bool
 		code      int
@@ -57,33 +60,59 @@ func measure(ctx context.Context, table *report.Table, cluster *testenv.Cluster,
 		{command: "explain pod " + waitingPod, says: "fits on"},
 		{command: "status", hasTarget: true, code: cli.ExitNo, says: "not ready: exporter-"},
 	} {
-		ours, err := median(func() error {
-			result, err := pluginrun.Run(ctx, cluster.Kubeconfig, strings.Fields(run.command)...)
-			if err == nil && (result.Code != run.code || !strings.Contains(result.Stdout, run.says)) {
-				err = fmt.Errorf("%s should say %q and exit with %d, and exited with %d: %s", run.command, run.says, run.code, result.Code, result.Stderr)
+		ours, err := median(run, func() error {
+			result, err := pluginrun.Run(ctx, cluster.Kubeconfig, strings.Fields(call.command)...)
+			if err == nil && (result.Code != call.code || !strings.Contains(result.Stdout, call.says)) {
+				err = fmt.Errorf("%s should say %q and exit with %d, and exited with %d: %s", call.command, call.says, call.code, result.Code, result.Stderr)
 			}
 			return err
 		})
 		if err != nil {
 			return err
 		}
-		row := report.Row{
-			Work: run.command + ", " + size, Peer: report.Seconds(peer).Text, Ours: report.Seconds(ours).Text,
-			Ratio: fmt.Sprintf("%.2fx", peer.Seconds()/ours.Seconds()),
+		row := report.Row{Work: fmt.Sprintf("%s, %d nodes, %d pods", call.command, nodes, nodes*(podsEach+1)), Ours: report.Seconds(ours).Text}
+		if !run.Alone {
+			row.Peer, row.Ratio = report.Seconds(peer).Text, fmt.Sprintf("%.2fx", peer.Seconds()/ours.Seconds())
 		}
-		if run.hasTarget {
+		if call.hasTarget {
 			row.Target, row.Missed = report.Seconds(target).Text, ours > target
 		}
-		table.Add(row)
+		run.Add(row)
+		args := strings.Fields(call.command)
+		usage, err := sampleUsage(cluster, append(args, run.ProfileFlags(strings.Join(args, ""))...))
+		if err != nil {
+			return err
+		}
+		run.AddCost(call.command, nodes, "nodes", usage)
 	}
-	return nil
+	return measureFloor(ctx, run, cluster)
 }
 
-func median(run func() error) (time.Duration, error) {
-	times := make([]time.Duration, rounds)
+// sampleUsage watches one more run. What the kernel says of a child that has ended includes its parent's memory.
+func sampleUsage(cluster *testenv.Cluster, args []string) (last testenv.Usage, err error) {
+	process, err := cluster.StartProcess(testenv.Command{
+		Path: testenv.Binary("kubectl-nodeworks"), Args: args, Env: []string{"KUBECONFIG=" + cluster.Kubeconfig, "HOME=" + cluster.Dir},
+	})
+	if err != nil {
+		return last, err
+	}
+	for {
+		select {
+		case <-process.Done():
+			return last, nil
+		case <-time.After(2 * time.Millisecond):
+			if usage, err := process.Usage(); err == nil && usage.PeakResident > 0 {
+				last = usage
+			}
+		}
+	}
+}
+
+func median(run *report.Run, work func() error) (time.Duration, error) {
+	times := make([]time.Duration, run.Rounds)
 	for i := range times {
 		start := time.Now()
-		if err := run(); err != nil {
+		if err := work(); err != nil {
 			return 0, err
 		}
 		times[i] = time.Since(start)

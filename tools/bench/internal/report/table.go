@@ -1,9 +1,7 @@
-// Package report gives the benchmark suites one shape and one way to print their figures.
 package report
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"io"
 	"slices"
@@ -11,28 +9,25 @@ import (
 	"time"
 )
 
-// Suite measures one component beside its peer.
-type Suite struct {
-	// Name picks the suite on the command line.
-	Name string
-	// Peer names what ours is compared with.
-	Peer string
-	// Run adds a row for each thing it measures. A missed target is a row, not an error.
-	Run func(context.Context, *Table) error
-}
-
 // Row is one measurement.
 type Row struct {
 	Work, Peer, Ours, Ratio, Target string
 	// Missed is true if there is a target and ours did not meet it.
 	Missed bool
+	// AtAnySize is for a target that does not depend on the size of the work. The others hold at size 1.
+	AtAnySize bool
 }
 
-// Table collects a suite's rows.
-type Table struct{ rows []Row }
-
-// Add adds a row as it is.
-func (t *Table) Add(row Row) { t.rows = append(t.rows, row) }
+// Add adds a row.
+func (r *Run) Add(row Row) {
+	if r.Size != 1 && !row.AtAnySize {
+		row.Target, row.Missed = "", false
+	}
+	if r.Alone {
+		row.Peer = ""
+	}
+	r.rows = append(r.rows, row)
+}
 
 // Figure is a measured cost: less is better.
 type Figure struct {
@@ -51,14 +46,19 @@ func MiB(bytes uint64) Figure {
 	return Figure{Value: mebibytes, Text: fmt.Sprintf("%.0f MiB", mebibytes)}
 }
 
-// Compare adds a row in which the peer must cost at least factor times what ours does. A factor of 0 sets no target.
-func (t *Table) Compare(work string, peer, ours Figure, factor float64) {
+// Compare adds a row in which the peer must cost at least factor times what ours does. A factor of 0 sets no target,
+// and neither does a peer that was not measured.
+func (r *Run) Compare(work string, peer, ours Figure, factor float64) {
+	if peer == (Figure{}) {
+		r.Add(Row{Work: work, Ours: ours.Text})
+		return
+	}
 	ratio := peer.Value / ours.Value
 	row := Row{Work: work, Peer: peer.Text, Ours: ours.Text, Ratio: formatRatio(ratio), Missed: ratio < factor}
 	if factor > 0 {
 		row.Target = fmt.Sprintf("%gx", factor)
 	}
-	t.Add(row)
+	r.Add(row)
 }
 
 func formatRatio(ratio float64) string {
@@ -69,25 +69,29 @@ func formatRatio(ratio float64) string {
 }
 
 // Missed counts the rows that missed their target.
-func (t *Table) Missed() int {
-	return len(slices.DeleteFunc(slices.Clone(t.rows), func(row Row) bool { return !row.Missed }))
+func (r *Run) Missed() int {
+	return len(slices.DeleteFunc(slices.Clone(r.rows), func(row Row) bool { return !row.Missed }))
 }
 
 // Print writes the rows as aligned columns.
-func (t *Table) Print(out io.Writer, peer string) error {
+func (r *Run) Print(out io.Writer, peer string) error {
 	columns := tabwriter.NewWriter(out, 0, 0, 3, ' ', 0)
 	fmt.Fprintf(columns, "Work\t%s\tOurs\tRatio\tTarget\t\n", peer)
-	for _, row := range t.rows {
-		verdict := ""
-		switch {
-		case row.Missed:
-			verdict = "MISSED"
-		case row.Target != "":
-			verdict = "met"
+	for _, row := range r.rows {
+		outcome := ""
+		if row.Target != "" {
+			outcome = verdict(row.Missed)
 		}
-		fmt.Fprintf(columns, "%s\t%s\t%s\t%s\t%s\t%s\n", row.Work, row.Peer, row.Ours, row.Ratio, row.Target, verdict)
+		fmt.Fprintf(columns, "%s\t%s\t%s\t%s\t%s\t%s\n", row.Work, row.Peer, row.Ours, row.Ratio, row.Target, outcome)
 	}
 	return columns.Flush()
+}
+
+func verdict(missed bool) string {
+	if missed {
+		return "MISSED"
+	}
+	return "met"
 }
 
 // Median returns the middle one of several measurements.
