@@ -59,6 +59,7 @@ func electThrough(settings *manager.Options, config *rest.Config, lease types.Na
 	if err != nil {
 		return err
 	}
+	leaseRenewed.WithLabelValues(lease.String()).Set(0)
 	settings.LeaderElection = true
 	settings.LeaderElectionID = lease.Name
 	settings.LeaderElectionReleaseOnCancel = true
@@ -76,6 +77,11 @@ var leaseHolder = promauto.With(metrics.Registry).NewGaugeVec(prometheus.GaugeOp
 	Help: "1 for the holder of the operator's Lease, as this replica last saw it. ours is false for a stock component.",
 }, []string{"lease", "holder", "ours"})
 
+var leaseRenewed = promauto.With(metrics.Registry).NewGaugeVec(prometheus.GaugeOpts{
+	Name: "nodeworks_lease_renewed_timestamp_seconds",
+	Help: "When anyone, a stock component included, last renewed the operator's Lease, as this replica last saw it. 0 until it has seen that.",
+}, []string{"lease"})
+
 // reportingLock logs and exports who leads. The elector calls it from one goroutine at a time.
 type reportingLock struct {
 	resourcelock.Interface
@@ -85,7 +91,7 @@ type reportingLock struct {
 func (l *reportingLock) Get(ctx context.Context) (*resourcelock.LeaderElectionRecord, []byte, error) {
 	record, raw, err := l.Interface.Get(ctx)
 	if err == nil {
-		l.report(ctx, record.HolderIdentity)
+		l.report(ctx, *record)
 	}
 	return record, raw, err
 }
@@ -93,7 +99,7 @@ func (l *reportingLock) Get(ctx context.Context) (*resourcelock.LeaderElectionRe
 func (l *reportingLock) Create(ctx context.Context, record resourcelock.LeaderElectionRecord) error {
 	err := l.Interface.Create(ctx, record)
 	if err == nil {
-		l.report(ctx, record.HolderIdentity)
+		l.report(ctx, record)
 	}
 	return err
 }
@@ -101,12 +107,14 @@ func (l *reportingLock) Create(ctx context.Context, record resourcelock.LeaderEl
 func (l *reportingLock) Update(ctx context.Context, record resourcelock.LeaderElectionRecord) error {
 	err := l.Interface.Update(ctx, record)
 	if err == nil {
-		l.report(ctx, record.HolderIdentity)
+		l.report(ctx, record)
 	}
 	return err
 }
 
-func (l *reportingLock) report(ctx context.Context, holder string) {
+func (l *reportingLock) report(ctx context.Context, record resourcelock.LeaderElectionRecord) {
+	leaseRenewed.WithLabelValues(l.Describe()).Set(float64(max(0, record.RenewTime.Unix())))
+	holder := record.HolderIdentity
 	if holder == l.holder {
 		return
 	}

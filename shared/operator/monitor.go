@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
@@ -42,6 +43,8 @@ func keepServiceMonitor(mgr manager.Manager, service client.ObjectKey) error {
 	})
 	applier := objectstate.New(objectstate.Config{FieldManager: "nodeworks-monitoring", Client: mgr.GetClient(), Live: mgr.GetAPIReader()})
 	return builder.ControllerManagedBy(mgr).Named("service_monitor").
+		// A replica that waits for a stock component's Lease must be scraped too.
+		WithOptions(controller.Options{NeedLeaderElection: new(false)}).
 		WatchesRawSource(atStart).
 		WatchesRawSource(monitors.Source(&handler.EnqueueRequestForObject{}, func(context.Context) []reconcile.Request { return []reconcile.Request{request} })).
 		Complete(reconcile.Func(func(ctx context.Context, _ reconcile.Request) (reconcile.Result, error) {

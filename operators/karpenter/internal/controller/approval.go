@@ -115,7 +115,15 @@ func (d *doorkeeper) decide(ctx context.Context) (approver.Round, error) {
 			d.events.Eventf(verdict.CSR.DeepCopy(), nil, corev1.EventTypeWarning, approver.ReasonNotApproved, "Approve", "%s", eventNote(verdict.Fault.Error()))
 		}
 	}
-	return round, approvals.Wait()
+	err := approvals.Wait()
+	blocked := 0
+	for _, verdict := range round.Verdicts {
+		if !d.approved.Has(verdict.CSR.UID) {
+			blocked++
+		}
+	}
+	blockedCSRs.WithLabelValues(d.namespace).Set(float64(blocked))
+	return round, err
 }
 
 // approve names the version that was judged, so it cannot approve another CSR that has since taken the name.

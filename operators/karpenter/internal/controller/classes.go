@@ -86,6 +86,7 @@ func (s *session) classNames(ctx context.Context) []string {
 
 func (k *classKeeper) reconcile(ctx context.Context, plane *hosted.Plane, name string) (time.Duration, error) {
 	if plane.ClassesOverridden() {
+		forgetClassMetrics(k.namespace, name)
 		return 0, nil
 	}
 	inputs, err := hosted.Read(ctx, k.cache, plane)
@@ -97,6 +98,7 @@ func (k *classKeeper) reconcile(ctx context.Context, plane *hosted.Plane, name s
 		return 0, err
 	}
 	if class == nil || class.DeletionTimestamp != nil {
+		forgetClassMetrics(k.namespace, name)
 		return 0, k.remove(ctx, inputs, name, class)
 	}
 	request := nodeclass.Request{Inputs: inputs, Class: class, Releases: k.releases(k.lookups, inputs), Now: time.Now()}

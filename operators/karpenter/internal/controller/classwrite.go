@@ -178,7 +178,6 @@ func (k *classKeeper) remove(ctx context.Context, inputs *hosted.Inputs, name st
 	if err := errors.Join(k.retire(ctx, inputs, pool.Generations()), k.deleteKubeletConfig(ctx, inputs, name), k.syncSubnets(ctx, inputs.Plane, name)); err != nil {
 		return err
 	}
-	forgetClassMetrics(k.namespace, name)
 	if class == nil {
 		return nil
 	}

@@ -48,6 +48,7 @@ func (s *session) setUpComponent(ctx context.Context) (err error) {
 
 func (d *deployer) reconcile(ctx context.Context, plane *hosted.Plane, _ string) (time.Duration, error) {
 	if paused, remaining := hcp.Paused(plane.HostedControlPlane, time.Now()); paused {
+		publishComponentMetrics(d.namespace, nil) // its status is not kept up
 		return remaining, nil
 	}
 	taint, err := ignition.TaintConfigMap(plane)
@@ -143,7 +144,9 @@ func (s *session) reportComponent(ctx context.Context, plane *hosted.Plane, chan
 	}
 	before := result.Object.(*hyperv1.ControlPlaneComponent)
 	after := before.DeepCopy()
-	if change(&after.Status); equality.Semantic.DeepEqual(before.Status, after.Status) {
+	change(&after.Status)
+	publishComponentMetrics(s.namespace, after.Status.Conditions)
+	if equality.Semantic.DeepEqual(before.Status, after.Status) {
 		return nil
 	}
 	if err := s.management.GetClient().Status().Patch(ctx, after, lockedPatch(before)); err != nil {

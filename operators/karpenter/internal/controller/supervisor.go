@@ -1,6 +1,7 @@
 package controller
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -62,7 +63,8 @@ func newSupervisor(mgr manager.Manager, options Options) *supervisor {
 func (s *supervisor) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
 	namespace := request.Name
 	wanted, err := s.assignment(ctx, namespace)
-	if err != nil {
+	lacksKubeconfig := errors.Is(err, errNoKubeconfig)
+	if err != nil && !lacksKubeconfig {
 		return reconcile.Result{}, err
 	}
 	s.mu.Lock()
@@ -80,11 +82,16 @@ func (s *supervisor) Reconcile(ctx context.Context, request reconcile.Request) (
 		log.FromContext(ctx).Info("Stopped serving a hosted cluster", "controlPlane", namespace)
 	}
 	if wanted == nil {
-		forgetMetrics(namespace)
+		if forgetMetrics(namespace); lacksKubeconfig {
+			startMetrics(namespace)
+		}
 		return reconcile.Result{}, nil
 	}
 	return reconcile.Result{}, s.start(ctx, *wanted)
 }
+
+// errNoKubeconfig is for a cluster that has been handed over, so that nobody serves it. A watch sees the Secret come.
+var errNoKubeconfig = errors.New("the hosted cluster has no kubeconfig")
 
 // assignment returns nil if the namespace is not ours to serve.
 func (s *supervisor) assignment(ctx context.Context, namespace string) (*assignment, error) {
@@ -112,7 +119,7 @@ func (s *supervisor) assignment(ctx context.Context, namespace string) (*assignm
 	var secret corev1.Secret
 	if err := s.cache.Get(ctx, client.ObjectKey{Namespace: namespace, Name: karpenter.GuestKubeconfigSecret}, &secret); err != nil {
 		log.FromContext(ctx).Info("Waiting for the hosted cluster's kubeconfig", "controlPlane", namespace, "secret", karpenter.GuestKubeconfigSecret)
-		return nil, client.IgnoreNotFound(err)
+		return nil, cmp.Or(client.IgnoreNotFound(err), errNoKubeconfig)
 	}
 	wanted.kubeconfig = string(secret.Data[hosted.KubeconfigKey])
 	return wanted, nil
@@ -129,7 +136,7 @@ func (s *supervisor) stockRuns(ctx context.Context, namespace string) (bool, err
 }
 
 func (s *supervisor) start(ctx context.Context, wanted assignment) error {
-	serving.WithLabelValues(wanted.namespace).Set(0)
+	startMetrics(wanted.namespace)
 	logger := s.manager.GetLogger().WithValues("controlPlane", wanted.namespace)
 	// The session outlives this pass.
 	ctx, cancel := context.WithCancel(log.IntoContext(context.WithoutCancel(ctx), logger))

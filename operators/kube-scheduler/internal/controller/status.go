@@ -44,7 +44,7 @@ func (p *pass) report(ctx context.Context, deployErr, retireErr error) error {
 		refused := summarize(applied, availableCondition(nil), handingOverCondition("", ""), nil)
 		errs = append(errs, p.writeStatus(ctx, &p.duplicates[i], &v1alpha1.HostedSchedulerStatus{Conditions: slices.Clone(p.duplicates[i].Status.Conditions)}, refused))
 	}
-	publishMetrics(p.namespace, p.deployments, conditions)
+	p.publishMetrics(conditions)
 	return errors.Join(errs...)
 }
 

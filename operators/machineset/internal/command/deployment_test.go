@@ -49,7 +49,7 @@ func TestTheShippedDeploymentRunsAndGuardsItsMetrics(t *testing.T) {
 	}
 	s.Eventually(scrape).WithArguments(scraper).Should(And(
 		MatchRegexp(`nodeworks_lease_holder\{.*ours="true"\} 1`),
-		ContainSubstring(`nodeworks_machineset_machine_writes_total{action="create",result="success"}`),
+		MatchRegexp(`nodeworks_machineset_machine_writes_total\{action="create",result="success"\} [1-9]`),
 		ContainSubstring(`controller="machineset_controller"`)))
 	s.Expect(scrape("")).Error().To(MatchError(ContainSubstring("401")))
 	s.Expect(scrape(stranger)).Error().To(MatchError(ContainSubstring("403")))

@@ -2,20 +2,30 @@ package controller
 
 import (
 	"errors"
+	"slices"
 
+	machinev1 "github.com/openshift/api/machine/v1beta1"
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
+	"github.com/nodeworks-operators/nodeworks/operators/machineset/pkg/health"
 	"github.com/nodeworks-operators/nodeworks/operators/machineset/pkg/planner"
+	"github.com/nodeworks-operators/nodeworks/shared/operator"
 )
 
 const (
 	actionAdopt  = "adopt"
 	actionCreate = "create"
 	actionDelete = "delete"
+
+	resultSuccess  = "success"
+	resultConflict = "conflict"
+	resultError    = "error"
 )
+
+var actions = []string{actionAdopt, actionCreate, actionDelete}
 
 // Replica counts are not here: machine-api-operator exports them, whoever scales.
 var (
@@ -27,16 +37,25 @@ var (
 	plannedWrites = promauto.With(metrics.Registry).NewGaugeVec(prometheus.GaugeOpts{
 		Name: "nodeworks_machineset_planned_writes",
 		Help: "Under --observe-only, how many Machines would now be adopted, created or deleted for a set.",
-	}, []string{"namespace", "name", "action"})
+	}, []string{"object_namespace", "name", "action"})
 )
+
+// The counters start at 0, or a rate would miss the first scale-up.
+func init() {
+	for _, action := range actions {
+		for _, result := range []string{resultSuccess, resultConflict, resultError} {
+			machineWrites.WithLabelValues(action, result)
+		}
+	}
+}
 
 func countWrites(action string, errs []error) {
 	for _, err := range errs {
-		result := "success"
+		result := resultSuccess
 		if errors.Is(err, errPlanAgain) {
-			result = "conflict"
+			result = resultConflict
 		} else if err != nil {
-			result = "error"
+			result = resultError
 		}
 		machineWrites.WithLabelValues(action, result).Inc()
 	}
@@ -48,8 +67,19 @@ func exportPlan(set types.NamespacedName, plan planner.Plan) {
 	}
 }
 
-func forgetPlan(set types.NamespacedName) {
-	for _, action := range []string{actionAdopt, actionCreate, actionDelete} {
+func publishProblems(set types.NamespacedName, conditions []machinev1.Condition) {
+	var problems []operator.Problem
+	for _, kind := range health.Conditions() {
+		if i := slices.IndexFunc(conditions, func(c machinev1.Condition) bool { return c.Type == kind }); i >= 0 {
+			problems = append(problems, operator.Problem{Condition: string(kind), Reason: conditions[i].Reason})
+		}
+	}
+	operator.Problems{Kind: setKind.Kind, Namespace: set.Namespace}.Set(set.Name, problems...)
+}
+
+func forgetMetrics(set types.NamespacedName) {
+	publishProblems(set, nil)
+	for _, action := range actions {
 		plannedWrites.DeleteLabelValues(set.Namespace, set.Name, action)
 	}
 }

@@ -25,7 +25,7 @@ func TestObserveOnlyReportsItsPlanAndWritesNothing(t *testing.T) {
 	w.scale(set, 1)
 	w.Eventually(observer.Log).Should(ContainSubstring(`create=0 delete=["b (marked for deletion)"]`))
 	w.Eventually(func() (string, error) { return testenv.Get(w.ctx, "http://"+address+"/metrics", "") }).Should(ContainSubstring(
-		`nodeworks_machineset_planned_writes{action="delete",name="workers",namespace="` + w.namespace + `"} 1`))
+		`nodeworks_machineset_planned_writes{action="delete",name="workers",object_namespace="` + w.namespace + `"} 1`))
 
 	w.Expect(observer.Stop()).To(Succeed())
 	w.Expect(w.proxy.Requests(func(r faultproxy.Request) bool { return faultproxy.Writes(r) || r.Resource == "leases" })).To(BeEmpty())

@@ -48,7 +48,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	cached, err := readSet(ctx, r.Client, request.NamespacedName)
 	if apierrors.IsNotFound(err) || (err == nil && cached.DeletionTimestamp != nil) {
 		r.memories.forget(request.NamespacedName)
-		forgetPlan(request.NamespacedName)
+		forgetMetrics(request.NamespacedName)
 		return reconcile.Result{}, nil
 	}
 	if err != nil {

@@ -10,6 +10,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodeworks-operators/nodeworks/operators/machineset/pkg/planner"
@@ -55,6 +56,11 @@ func (p *pass) wantedStatus() (change statusChange, differs bool) {
 
 func (p *pass) writeStatus(ctx context.Context) error {
 	change, differs := p.wantedStatus()
+	var conditions []machinev1.Condition
+	if p.authority.Served() {
+		conditions = ptr.Deref(change.Conditions, p.set.Status.Conditions)
+	}
+	publishProblems(p.set.key(), conditions)
 	if !differs {
 		return nil
 	}

@@ -56,6 +56,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	}
 	instance := &numav1.NUMAResourcesOperator{}
 	if presence != nil {
+		forgetMetrics(request.Name)
 		return reconcile.Result{RequeueAfter: presence.Lapses}, r.Guard.StandBy(ctx, presence, request.Name, instance, &appsv1.DaemonSetList{})
 	}
 	// Not from the cache: acting on an older spec, even for a moment, could reboot a pool.
@@ -64,8 +65,10 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	case err != nil:
 		return reconcile.Result{}, err
 	case !found && request.Name == numav1.OperatorName:
+		forgetMetrics(request.Name)
 		return reconcile.Result{}, r.sweepAfterDeletion(ctx)
 	case !found, instance.DeletionTimestamp != nil, numav1.PauseReconciliation.In(instance.Annotations):
+		forgetMetrics(request.Name)
 		return reconcile.Result{}, nil
 	}
 
@@ -75,6 +78,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	}
 	updated := instance.DeepCopy()
 	updated.Status = p.status(r.ForwardPoolConditions)
+	publishMetrics(instance.Name, updated.Status.Conditions, p.survey)
 	if err := r.Writer.WriteStatus(ctx, instance, updated); err != nil {
 		return reconcile.Result{}, errors.Join(p.Retryable(), err)
 	}

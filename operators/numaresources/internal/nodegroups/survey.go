@@ -9,25 +9,17 @@ import (
 	"time"
 
 	nrtv1alpha2 "github.com/k8stopologyawareschedwg/noderesourcetopology-api/pkg/apis/topology/v1alpha2"
-	"github.com/prometheus/client_golang/prometheus"
-	"github.com/prometheus/client_golang/prometheus/promauto"
 	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
 	numav1 "github.com/nodeworks-operators/nodeworks/operators/numaresources/api/v1"
 	"github.com/nodeworks-operators/nodeworks/operators/numaresources/internal/condition"
 	"github.com/nodeworks-operators/nodeworks/operators/numaresources/pkg/topology"
 )
-
-var unusableNodes = promauto.With(metrics.Registry).NewGaugeVec(prometheus.GaugeOpts{
-	Name: "nodeworks_numa_unusable_nodes",
-	Help: "Nodes of the node groups whose topology gives the scheduler nothing to work with.",
-}, []string{"reason"})
 
 // topologies is what the exporters have published.
 type topologies struct {
@@ -115,9 +107,6 @@ func (t topologies) survey(plan *Plan, now time.Time) *survey {
 				s.unusable[reason] = append(s.unusable[reason], node.Name)
 			}
 		}
-	}
-	for _, remedy := range remedies {
-		unusableNodes.WithLabelValues(remedy.reason).Set(float64(len(s.unusable[remedy.reason])))
 	}
 	return s
 }

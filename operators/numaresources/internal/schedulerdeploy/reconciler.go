@@ -53,12 +53,17 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	}
 	instance := &numav1.NUMAResourcesScheduler{}
 	if presence != nil {
+		forgetMetrics(request.Name)
 		return reconcile.Result{RequeueAfter: presence.Lapses}, r.Guard.StandBy(ctx, presence, request.Name, instance, &appsv1.DeploymentList{})
 	}
 	// Not from the cache: an older status could name another namespace, and start a second scheduler there.
 	found, err := operand.Find(ctx, r.Live, request.Name, instance)
-	if !found || instance.DeletionTimestamp != nil || numav1.PauseReconciliation.In(instance.Annotations) {
+	if err != nil {
 		return reconcile.Result{}, err
+	}
+	if !found || instance.DeletionTimestamp != nil || numav1.PauseReconciliation.In(instance.Annotations) {
+		forgetMetrics(request.Name)
+		return reconcile.Result{}, nil
 	}
 
 	p := &pass{instance: instance}
@@ -68,6 +73,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	}
 	updated := instance.DeepCopy()
 	updated.Status = r.status(p)
+	publishMetrics(instance.Name, updated.Status.Conditions, p.running)
 	if err := r.Writer.WriteStatus(ctx, instance, updated); err != nil {
 		return reconcile.Result{}, errors.Join(p.Retryable(), err)
 	}

@@ -8,8 +8,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/component-base/metrics"
-	"k8s.io/component-base/metrics/legacyregistry"
 	"k8s.io/klog/v2"
 	fwk "k8s.io/kube-scheduler/framework"
 	frameworkruntime "k8s.io/kubernetes/pkg/scheduler/framework/runtime"
@@ -38,11 +36,6 @@ var (
 	_ fwk.SignPlugin        = (*Plugin)(nil)
 	_ fwk.EnqueueExtensions = (*Plugin)(nil)
 )
-
-var rejections = metrics.NewCounterVec(&metrics.CounterOpts{
-	Name: "numa_scheduler_rejections_total",
-	Help: "Times that a node turned a pod away, by verdict: the kubelet would refuse it, or that could not be ruled out.",
-}, []string{"verdict"})
 
 // NewFactory returns the plugin's factory for one scheduler process. Its profiles share their reservations.
 func NewFactory() frameworkruntime.PluginFactory {
@@ -85,8 +78,7 @@ func startCache(ctx context.Context, args *schedulerconfig.Args, handle fwk.Hand
 	if err := cache.Follow(handle.SharedInformerFactory(), handle.KubeConfig()); err != nil {
 		return nil, err
 	}
-	legacyregistry.MustRegister(rejections)
-	legacyregistry.CustomMustRegister(cache.Collector())
+	registerMetrics(cache)
 	go cache.Run(ctx)
 	return cache, nil
 }
