@@ -30,7 +30,7 @@ type options struct {
 	// sources says, by MachineConfig, whether the pool must have it or be rid of it.
 	sources        map[string]bool
 	awaitRendering bool
-	// notBefore is the earliest time at which pools count as updated.
+	// notBefore is the earliest time at which pools count as updated, or as stalled.
 	notBefore time.Time
 }
 
@@ -87,8 +87,8 @@ func AwaitRendering() Option {
 	return func(o *options) { o.awaitRendering = true }
 }
 
-// AwaitNotice does not count pools as updated until that long after the call. With NoticeTime, it covers
-// any change made before the call: an edited MachineConfig, a KubeletConfig, a node's new role.
+// AwaitNotice does not count pools as updated, degraded or paused until that long after the call. With NoticeTime, it
+// covers any change made before the call: an edited MachineConfig, a KubeletConfig, a node's new role, a repair.
 func AwaitNotice(period time.Duration) Option {
 	return func(o *options) { o.notBefore = time.Now().Add(period) }
 }

@@ -1,6 +1,7 @@
 package mcp
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -152,9 +153,11 @@ func (o options) judge(ctx context.Context, cluster client.Reader, pools []mcfgv
 			waiting = append(waiting, fmt.Sprintf("pool %s has yet to render the MachineConfigs that it selects", pool.Name))
 		}
 	}
-	if seen.Message = strings.Join(waiting, "; "); seen.Message == "" {
-		early := pendingUntil(o.notBefore, "all looks updated, but a recent change may have yet to show")
-		seen.Message, seen.lookAgain = early.Message, early.lookAgain
+	seen.Message = strings.Join(waiting, "; ")
+	// A pool that has just been repaired looks stalled for as long as one that has just been changed looks updated.
+	if time.Now().Before(o.notBefore) {
+		seen.Message, seen.lookAgain = cmp.Or(seen.Message, "all looks updated, but a recent change may have yet to show"), o.notBefore
+		return seen, nil
 	}
 	return seen, errors.Join(stalls...)
 }

@@ -35,12 +35,12 @@ func newWait(env *plugin.Env) *cobra.Command {
 		Use:   "wait [POOL...]",
 		Short: "Wait until pools are really updated",
 		Long: "Waits until the pools, or all, have rendered the MachineConfigs that they select, and every node is ready on the result.\n" +
-			"Exits with 2 at once if a pool is degraded or is paused with work pending, and when the time is up.",
+			"Exits with 2 if a pool is degraded or is paused with work pending once --settle has passed, and when the time is up.",
 		Example:           "  kubectl apply -f machineconfig.yaml && kubectl nodeworks pool wait worker --timeout 1h",
 		ValidArgsFunction: env.CompleteNames(mcfgv1.GroupVersion.WithResource("machineconfigpools")),
 	}
 	format, timeout := plugin.AddFormatFlag(command), rollout.AddTimeoutFlag(command)
-	settle := command.Flags().Duration("settle", mcp.NoticeTime, "How long pools may take to notice a change made just before. No wait succeeds sooner.")
+	settle := command.Flags().Duration("settle", mcp.NoticeTime, "How long pools may take to notice a change made just before. No wait ends sooner.")
 	command.RunE = func(cmd *cobra.Command, names []string) error {
 		if *timeout != 0 && time.Duration(*timeout) <= *settle {
 			return fmt.Errorf("--timeout must be above --settle, which is %s", *settle)

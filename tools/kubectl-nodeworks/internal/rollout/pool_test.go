@@ -8,6 +8,7 @@ import (
 
 	"github.com/nodeworks-operators/nodeworks/shared/cli"
 	"github.com/nodeworks-operators/nodeworks/shared/mcp"
+	"github.com/nodeworks-operators/nodeworks/shared/testenv/mco"
 )
 
 func TestPoolWaitOutlastsAPoolThatStillLooksUpdated(t *testing.T) {
@@ -43,6 +44,21 @@ func TestPoolWaitEndsWithTheCauseOnAPausedOrDegradedPool(t *testing.T) {
 	f.Expect(f.leftovers()).To(BeEmpty())
 	repair()
 	f.Eventually(func() mcp.Phase { return mcp.StateOf(f.pool()).Phase }).Should(Equal(mcp.Updated))
+}
+
+func TestPoolWaitOutlastsAPoolThatStillLooksDegraded(t *testing.T) {
+	f := newFixture(t, "repaired")
+	broken := mco.NewConfig("50-broken", f.name, nil)
+	broken.Spec.Config.Raw = []byte(`{"ignition":{"version":"9"}}`)
+	f.create(broken)
+	f.Expect(f.run("", "pool", "wait", f.name, "--settle=1s")).To(exits(cli.ExitNo, "repaired +Degraded", "unknown version"))
+
+	render := machines.HoldRendering(f.name)
+	f.Expect(cluster.Client.Delete(t.Context(), broken)).To(Succeed())
+	waiting := f.startUntil("pool repaired is degraded", "pool", "wait", f.name, "--settle=10s")
+	render()
+	f.Expect(waiting.Wait()).To(Succeed())
+	f.Expect(waiting.Log()).To(MatchRegexp("repaired +Updated"))
 }
 
 func TestNamesAreCompleted(t *testing.T) {
