@@ -16,10 +16,12 @@ func EnvName(flag string) string {
 
 // ApplyEnv sets each flag that the command line left out from its environment variable,
 // because an OLM Subscription can set only the environment. An empty variable counts as unset.
-func ApplyEnv(flags *pflag.FlagSet) error {
+func ApplyEnv(flags *pflag.FlagSet) error { return applyEnv(flags, os.Getenv) }
+
+func applyEnv(flags *pflag.FlagSet, getenv func(string) string) error {
 	var errs []error
 	flags.VisitAll(func(f *pflag.Flag) {
-		value := os.Getenv(EnvName(f.Name))
+		value := getenv(EnvName(f.Name))
 		// These two ask for an answer instead of a run, and NODEWORKS_VERSION is a likely name for other uses.
 		if value == "" || f.Changed || f.Name == "help" || f.Name == "version" {
 			return

@@ -26,11 +26,18 @@ type Config struct {
 	// Example is shown by --help.
 	Example string
 	// Render returns what the operator would write to a cluster that holds these objects.
-	Render func(ctx context.Context, cluster client.Reader) ([]client.Object, error)
+	Render func(ctx context.Context, cluster client.Reader, warn Warn) ([]client.Object, error)
 	// Diff makes the operator's writes and deletions through the appliers of diff.
 	Diff func(ctx context.Context, diff *Diff) error
 	// FieldManager is the name under which the operator applies.
 	FieldManager string
+}
+
+// Warn tells the user of something that does not stop the command.
+type Warn func(format string, args ...any)
+
+func warnOn(command *cobra.Command) Warn {
+	return func(format string, args ...any) { command.PrintErrln("Warning:", fmt.Sprintf(format, args...)) }
 }
 
 // NewCommand returns the render subcommand. The operator may add flags to it.
@@ -59,7 +66,7 @@ func NewCommand(config Config) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			objects, err := config.Render(cmd.Context(), cluster)
+			objects, err := config.Render(cmd.Context(), cluster, warnOn(cmd))
 			if err != nil {
 				return err
 			}
@@ -85,7 +92,7 @@ func (c Config) diff(command *cobra.Command, paths []string) error {
 		return err
 	}
 	c.Input.Namespace = cmp.Or(c.Input.Namespace, connection.Namespace)
-	diff := &Diff{Namespace: c.Input.Namespace, config: c}
+	diff := &Diff{Namespace: c.Input.Namespace, Warn: warnOn(command), config: c}
 	if diff.Files, err = c.Input.Load(command.InOrStdin(), paths...); err != nil {
 		return err
 	}

@@ -21,6 +21,7 @@ type Diff struct {
 	Files *Cluster
 	// Namespace is that of -n, or else of the kubeconfig's context.
 	Namespace string
+	Warn      Warn
 
 	config  Config
 	results []located

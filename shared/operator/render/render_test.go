@@ -46,7 +46,7 @@ metadata:
 `
 )
 
-func renderConfigMaps(ctx context.Context, cluster client.Reader) ([]client.Object, error) {
+func renderConfigMaps(ctx context.Context, cluster client.Reader, _ render.Warn) ([]client.Object, error) {
 	var deployments appsv1.DeploymentList
 	if err := cluster.List(ctx, &deployments); err != nil {
 		return nil, err

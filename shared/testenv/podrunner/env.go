@@ -11,27 +11,13 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
+
+	"github.com/nodeworks-operators/nodeworks/shared/workload"
 )
 
 const loopback = "127.0.0.1"
 
-var (
-	reference = regexp.MustCompile(`\$\$|\$\([^)]*\)`)
-	subscript = regexp.MustCompile(`^metadata\.(labels|annotations)\['(.*)'\]$`)
-)
-
-// expand replaces $(NAME) as Kubernetes does: an unknown name stays as written, and $$ is a dollar.
-func expand(text string, variables map[string]string) string {
-	return reference.ReplaceAllStringFunc(text, func(match string) string {
-		if match == "$$" {
-			return "$"
-		}
-		if value, ok := variables[match[2:len(match)-1]]; ok {
-			return value
-		}
-		return match
-	})
-}
+var subscript = regexp.MustCompile(`^metadata\.(labels|annotations)\['(.*)'\]$`)
 
 // environment returns the variables that the container declares, not yet mapped.
 func (c *container) environment(ctx context.Context) (map[string]string, error) {
@@ -53,7 +39,7 @@ func (c *container) environment(ctx context.Context) (map[string]string, error) 
 	}
 	for _, variable := range c.spec.Env {
 		if variable.ValueFrom == nil {
-			variables[variable.Name] = expand(variable.Value, variables)
+			variables[variable.Name] = workload.Expand(variable.Value, variables)
 			continue
 		}
 		value, found, err := c.valueFrom(ctx, variable.ValueFrom)

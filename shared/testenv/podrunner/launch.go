@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+
+	"github.com/nodeworks-operators/nodeworks/shared/workload"
 )
 
 // Launch is a container about to start, with everything mapped.
@@ -93,7 +95,7 @@ func (c *container) prepare(ctx context.Context) (*Launch, error) {
 
 	args := slices.Concat(c.spec.Command[min(1, len(c.spec.Command)):], c.spec.Args)
 	for i := range args {
-		args[i] = expand(args[i], declared)
+		args[i] = workload.Expand(args[i], declared)
 	}
 	launch.Args = launch.mapArgs(args)
 	if c.program.Prepare != nil {

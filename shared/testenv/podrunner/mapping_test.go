@@ -43,7 +43,3 @@ func TestFilesAreMapped(t *testing.T) {
 	NewWithT(t).Expect(mappedLaunch().mapText(`{"file":"/etc/app/k","url":"/readyz","qps":8080,"server":"https://api:6443"}`)).
 		To(Equal(`{"file":"/tmp/app/k","url":"/readyz","qps":8080,"server":"https://127.0.0.1:1"}`))
 }
-
-func TestReferencesExpandAsInKubernetes(t *testing.T) {
-	NewWithT(t).Expect(expand("$(A) $$(A) $(B) $A", map[string]string{"A": "1"})).To(Equal("1 $(A) $(B) $A"))
-}

@@ -1,6 +1,7 @@
 package command
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -18,12 +19,20 @@ import (
 
 // diff compares what is rendered with the management cluster and the hosted one.
 func (r *renderer) diff(ctx context.Context, diff *render.Diff) error {
+	r.warn = diff.Warn
 	hostedCluster, err := r.connectGuest(diff)
 	if err != nil {
 		return err
 	}
 	namespace, err := planeNamespace(ctx, diff)
 	if err != nil {
+		return err
+	}
+	installed, err := findInstalled(ctx, diff, namespace)
+	if err = cmp.Or(err, installed.ReadFlags(r.chosen.flags)); err != nil {
+		return err
+	}
+	if r.Options, err = r.chosen.options(diff.Getenv(installed)); err != nil {
 		return err
 	}
 	if err := r.read(ctx, diff.Reader, namespace); err != nil {

@@ -4,6 +4,7 @@ package command
 import (
 	"errors"
 	"fmt"
+	"os"
 
 	"github.com/spf13/cobra"
 
@@ -25,7 +26,7 @@ func New() *cli.Root {
 
 	root.RunE = func(cmd *cobra.Command, _ []string) error {
 		cli.CollectGarbageAt(40)
-		options, err := chosen.options()
+		options, err := chosen.options(os.Getenv)
 		if err != nil {
 			return err
 		}

@@ -1,6 +1,7 @@
 package controller_test
 
 import (
+	"fmt"
 	"os"
 	"strings"
 	"testing"
@@ -26,7 +27,9 @@ func TestRenderDiffShowsWhatTheOperatorWouldChangeInBothClusters(t *testing.T) {
 	sample, err := os.ReadFile(file)
 	f.Expect(err).NotTo(HaveOccurred())
 	diff := func(class string) readonly.Result {
-		return readonly.Run(t, testenv.Command{Path: binary, Args: []string{
+		// The user's shell is not the operator's. No request goes to this proxy: all are to loopback.
+		shell := []string{"HTTPS_PROXY=http://127.0.0.1:1", "KARPENTER_IMAGE_AWS=mirror.example/shell"}
+		return readonly.Run(t, testenv.Command{Path: binary, Env: shell, Args: []string{
 			"render", "--diff", "--kubeconfig", management.Kubeconfig, "--target-kubeconfig", guest.Kubeconfig, "-n", f.Namespace, endpoint, "-f-",
 		}}, class)
 	}
@@ -64,6 +67,16 @@ func TestRenderDiffShowsWhatTheOperatorWouldChangeInBothClusters(t *testing.T) {
 		f.Expect(diff(string(sample))).To(BeZero())
 		f.Expect(diff(strings.Replace(string(sample), "payments", "billing", 1))).To(And(HaveField("Code", cli.ExitNo),
 			HaveField("Stdout", "~ EC2NodeClass workers (hosted cluster)\n    spec.tags.team: \"payments\" -> \"billing\"\n")))
+		for _, installed := range []struct{ namespace, image string }{{sim.OperatorNamespace, "any"}, {f.Namespace, "mirror.example/karpenter:1"}} {
+			f.Expect(diff(fmt.Sprintf(`%s
+---
+{apiVersion: apps/v1, kind: Deployment, metadata: {namespace: %s, name: karpenter-operator}, spec: {template: {spec: {containers: [{
+  name: karpenter-operator, image: %q, args: [-control-plane-operator-image=mirror.example/helpers],
+  env: [{name: https_proxy, value: "http://127.0.0.1:2"}, {name: NO_PROXY, valueFrom: {secretKeyRef: {name: proxy, key: list}}}]}]}}}}
+`, sample, installed.namespace, installed.image))).To(And(
+				differs(`^~ Deployment \S+/karpenter$`, `HTTPS_PROXY.*127\.0\.0\.1:2`, `mirror.example/helpers`),
+				HaveField("Stderr", ContainSubstring("NO_PROXY counts as unset"))), installed.namespace)
+		}
 		withoutKubelet, _, _ := strings.Cut(string(sample), "  kubelet:")
 		f.Expect(diff(withoutKubelet)).To(And(HaveField("Stderr", ContainSubstring("replaces its nodes")), differs(
 			`^\+ Secret \S+/token-workers-`, `data.token: added \*\*\*$`, `spec.userData: \*\*\* -> \*\*\*$`,

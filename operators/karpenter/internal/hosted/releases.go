@@ -45,3 +45,17 @@ func (r Releases) Image(ctx context.Context, version string) (string, error) {
 	service := cmp.Or(r.UpdateService, string(r.Spec.UpdateService), release.DefaultUpdateService)
 	return release.Resolve(ctx, release.Query{Service: service, Channel: r.Spec.Channel, Version: version}, release.Access{TrustBundle: bundle})
 }
+
+// Waiting returns a source that waits for each answer, until ctx ends.
+func (r Releases) Waiting(ctx context.Context) release.Source { return waitingSource{ctx, r} }
+
+type waitingSource struct {
+	ctx    context.Context
+	remote Releases
+}
+
+func (s waitingSource) Facts(image string) (*release.Facts, error) {
+	return s.remote.Facts(s.ctx, image)
+}
+
+func (s waitingSource) Image(version string) (string, error) { return s.remote.Image(s.ctx, version) }

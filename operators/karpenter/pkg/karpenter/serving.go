@@ -6,6 +6,8 @@ import (
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/utils/ptr"
+
+	"github.com/nodeworks-operators/nodeworks/shared/workload"
 )
 
 // OperatorName is the operator's name as a field manager, a source of events and the holder of its Lease.
@@ -27,3 +29,14 @@ func StockPods() (labels.Selector, fields.Selector) {
 func StockRuns(deployment *appsv1.Deployment, pods int) bool {
 	return ptr.Deref(deployment.Spec.Replicas, 0) > 0 || deployment.Status.Replicas > 0 || pods > 0
 }
+
+// RunsOurImage reports whether HyperShift's Deployment runs this operator. It goes by the image's name, which
+// every release has in any registry: HyperShift puts no other mark on it.
+func RunsOurImage(deployment *appsv1.Deployment) bool {
+	name, _ := workload.SplitImage(workload.ProgramOf(deployment).Container.Image)
+	return name == "karpenter"
+}
+
+// GuestKubeconfigSecret lies beside a HostedControlPlane. It holds the identity that the admission policy lets write
+// EC2NodeClasses. A cluster that is handed over is not served without it.
+const GuestKubeconfigSecret = "hcco-kubeconfig"

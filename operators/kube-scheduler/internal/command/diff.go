@@ -3,7 +3,6 @@ package command
 import (
 	"context"
 	"fmt"
-	"io"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -15,7 +14,7 @@ import (
 )
 
 // diffAll covers the hosted control planes in whose namespaces the files have an object.
-func diffAll(ctx context.Context, diff *render.Diff, warnings io.Writer) error {
+func diffAll(ctx context.Context, diff *render.Diff) error {
 	_, err := diff.Client.IsObjectNamespaced(&monitoring.ServiceMonitor{})
 	if err != nil && !meta.IsNoMatchError(err) {
 		return fmt.Errorf("asking whether the cluster has ServiceMonitors: %w", err)
@@ -36,7 +35,7 @@ func diffAll(ctx context.Context, diff *render.Diff, warnings io.Writer) error {
 			return fmt.Errorf("namespace %s: %w", namespace, err)
 		}
 		for _, note := range notes {
-			fmt.Fprintf(warnings, "Warning: namespace %s: %s\n", namespace, note)
+			diff.Warn("namespace %s: %s", namespace, note)
 		}
 	}
 	if !found {

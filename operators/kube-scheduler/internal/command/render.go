@@ -3,7 +3,6 @@ package command
 import (
 	"context"
 	"fmt"
-	"io"
 
 	hyperv1 "github.com/openshift/hypershift/api/hypershift/v1beta1"
 	"github.com/spf13/cobra"
@@ -19,8 +18,7 @@ import (
 )
 
 func newRender() *cobra.Command {
-	var command *cobra.Command
-	command = render.NewCommand(render.Config{
+	return render.NewCommand(render.Config{
 		Input: render.Input{
 			Scheme:    hosted.NewScheme(),
 			OwnGroups: []string{v1alpha1.GroupVersion.Group},
@@ -31,18 +29,13 @@ func newRender() *cobra.Command {
 		Example: "  kubectl -n clusters-demo get hostedcontrolplane/demo deployment/kube-scheduler -o yaml |\n" +
 			"    kube-scheduler-operator render -n clusters-demo -f - -f hostedscheduler.yaml\n" +
 			"  kube-scheduler-operator render --diff -n clusters-demo -f hostedscheduler.yaml",
-		Render: func(ctx context.Context, cluster client.Reader) ([]client.Object, error) {
-			return renderAll(ctx, cluster, command.ErrOrStderr())
-		},
-		Diff: func(ctx context.Context, diff *render.Diff) error {
-			return diffAll(ctx, diff, command.ErrOrStderr())
-		},
+		Render:       renderAll,
+		Diff:         diffAll,
 		FieldManager: controller.Name,
 	})
-	return command
 }
 
-func renderAll(ctx context.Context, cluster client.Reader, warnings io.Writer) ([]client.Object, error) {
+func renderAll(ctx context.Context, cluster client.Reader, warn render.Warn) ([]client.Object, error) {
 	var list v1alpha1.HostedSchedulerList
 	if err := cluster.List(ctx, &list); err != nil {
 		return nil, err
@@ -64,7 +57,7 @@ func renderAll(ctx context.Context, cluster client.Reader, warnings io.Writer) (
 			return nil, fmt.Errorf("rendering %s: %w", key, err)
 		}
 		for _, ignored := range rendered.Ignored {
-			fmt.Fprintf(warnings, "Warning: %s ignores %s: %s\n", key, ignored.Field, ignored.Reason)
+			warn("%s ignores %s: %s", key, ignored.Field, ignored.Reason)
 		}
 		objects = append(objects, rendered.Objects()...)
 	}

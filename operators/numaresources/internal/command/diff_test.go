@@ -24,6 +24,8 @@ func TestRenderDiffShowsWhatTheOperatorWouldChange(t *testing.T) {
 `, installNamespace, ownImage, f.namespace)
 	diff := func(input string, args ...string) readonly.Result {
 		command := operatorCommand(f, append([]string{"render", "--diff", "--kubeconfig", cluster.Kubeconfig, "-f-"}, args...)...)
+		// The user's shell is not the operator's.
+		command.Env = append(command.Env, "NAMESPACE=shell", "RELATED_IMAGE_EXPORTER=shell", "RELATED_IMAGE_SCHEDULER=shell")
 		return readonly.Run(t, command, input)
 	}
 	scopes := []readonly.Scope{{Cluster: cluster}}

@@ -20,9 +20,8 @@ import (
 	"github.com/nodeworks-operators/nodeworks/shared/operator/render"
 )
 
-func renderCommand(s *settings, scheme *runtime.Scheme) *cobra.Command {
-	var command *cobra.Command
-	command = render.NewCommand(render.Config{
+func newRender(s *settings, scheme *runtime.Scheme) *cobra.Command {
+	return render.NewCommand(render.Config{
 		Input: render.Input{
 			Scheme:     scheme,
 			OwnGroups:  []string{numav1.GroupVersion.Group},
@@ -32,7 +31,7 @@ func renderCommand(s *settings, scheme *runtime.Scheme) *cobra.Command {
 		Example: "  " + name + " render -f exporters.yaml -f scheduler.yaml\n" +
 			"  oc get numaresop,mcp,kubeletconfig -o yaml | " + name + " render -f - --platform OpenShift --platform-version 4.18\n" +
 			"  " + name + " render --diff -f exporters.yaml",
-		Render: func(ctx context.Context, cluster client.Reader) ([]client.Object, error) {
+		Render: func(ctx context.Context, cluster client.Reader, _ render.Warn) ([]client.Object, error) {
 			env, err := s.environment(ctx, cluster, defaultNamespace)
 			if err != nil {
 				return nil, err
@@ -49,10 +48,9 @@ func renderCommand(s *settings, scheme *runtime.Scheme) *cobra.Command {
 			second, err := renderSchedulers(ctx, scheduler, schedulers)
 			return append(first, second...), err
 		},
-		Diff:         func(ctx context.Context, diff *render.Diff) error { return s.diff(ctx, command, diff) },
+		Diff:         s.diff,
 		FieldManager: operand.FieldManager,
 	})
-	return command
 }
 
 func readResources(ctx context.Context, cluster client.Reader) ([]numav1.NUMAResourcesOperator, []numav1.NUMAResourcesScheduler, error) {

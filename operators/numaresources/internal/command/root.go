@@ -24,7 +24,6 @@ import (
 const (
 	name = "numaresources-operator"
 	// As in the shipped manifests.
-	containerName    = "operator"
 	defaultNamespace = "nodeworks-numaresources"
 	defaultImage     = "localhost/nodeworks/numaresources"
 )
@@ -63,7 +62,7 @@ func New() *cli.Root {
 			return r.run(cmd.Context(), root.Kubeconfig, cmd.OutOrStdout())
 		}
 	}
-	root.AddCommand(renderCommand(&r.settings, r.scheme))
+	root.AddCommand(newRender(&r.settings, r.scheme))
 	return root
 }
 

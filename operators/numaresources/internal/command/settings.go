@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"path"
-	"slices"
 
 	"github.com/spf13/pflag"
 	corev1 "k8s.io/api/core/v1"
@@ -20,17 +19,15 @@ import (
 	"github.com/nodeworks-operators/nodeworks/operators/numaresources/internal/schedulerdeploy"
 	"github.com/nodeworks-operators/nodeworks/operators/numaresources/pkg/platform"
 	"github.com/nodeworks-operators/nodeworks/operators/numaresources/pkg/rte"
+	"github.com/nodeworks-operators/nodeworks/shared/workload"
 )
-
-const imageRestrictionVariable = "EXPORTER_IMAGE_RESTRICTION"
-
-// defaultVariables names, by flag, the variable that the stock operator takes for the same purpose.
-var defaultVariables = map[string]string{
-	"image-exporter": "RELATED_IMAGE_EXPORTER", "image-scheduler": "RELATED_IMAGE_SCHEDULER", "operand-namespace": "NAMESPACE",
-}
 
 // settings decide what is written, so running and rendering share them.
 type settings struct {
+	flags *pflag.FlagSet
+	// getenv reads the variables that the stock operator takes.
+	getenv func(name string) string
+
 	platform          platform.Platform
 	platformVersion   string
 	namespace         string
@@ -41,19 +38,22 @@ type settings struct {
 	kubeletConfigFile string
 }
 
-func (s *settings) addTo(flags *pflag.FlagSet) {
+func (s *settings) addTo(all *pflag.FlagSet) {
+	flags := pflag.NewFlagSet(name, pflag.ContinueOnError)
+	s.flags, s.getenv = flags, os.Getenv
 	flags.Var(&s.platform, "platform", "Kubernetes, OpenShift or HyperShift. Default: detected.")
 	flags.StringVar(&s.platformVersion, "platform-version", "", "OpenShift version, such as 4.18. Default: that of ClusterOperator openshift-apiserver.")
 	flags.StringVar(&s.namespace, "operand-namespace", "",
 		"Namespace for exporters and a scheduler that do not run yet. Default: $NAMESPACE, or the operator's own.")
-	flags.StringVar(&s.exporterImage, "image-exporter", os.Getenv(defaultVariables["image-exporter"]), "Image of the exporter. Default: $RELATED_IMAGE_EXPORTER, or the operator's own.")
-	flags.StringVar(&s.schedulerImage, "image-scheduler", os.Getenv(defaultVariables["image-scheduler"]),
+	flags.StringVar(&s.exporterImage, "image-exporter", "", "Image of the exporter. Default: $RELATED_IMAGE_EXPORTER, or the operator's own.")
+	flags.StringVar(&s.schedulerImage, "image-scheduler", "",
 		"Image of the Nodeworks scheduler. Default: $RELATED_IMAGE_SCHEDULER, or the operator's own.")
 	flags.StringVar(&s.poolLabel, "pool-label", "",
 		"On plain Kubernetes, the node label whose value is a node group's poolName. Default: poolName is a node role.")
 	flags.StringVar(&s.podResourcesDir, "pod-resources-dir", rte.DefaultPodResourcesDir, "Folder on each node that holds the kubelet's podresources socket.")
 	flags.StringVar(&s.kubeletConfigFile, "kubelet-config-file", rte.DefaultKubeletConfigFile,
 		`On plain Kubernetes, the file on each node to read when the kubelet's /configz cannot be; "none" mounts no file.`)
+	all.AddFlagSet(flags)
 }
 
 func (s *settings) validate() error {
@@ -71,7 +71,7 @@ func (s *settings) validate() error {
 
 // environment finds out from cluster what the flags leave open.
 func (s *settings) environment(ctx context.Context, cluster client.Reader, ownNamespace string) (operand.Environment, error) {
-	env := operand.Environment{Cluster: cluster, Platform: s.platform, Namespace: cmp.Or(s.namespace, os.Getenv(defaultVariables["operand-namespace"]), ownNamespace)}
+	env := operand.Environment{Cluster: cluster, Platform: s.platform, Namespace: cmp.Or(s.namespace, s.getenv("NAMESPACE"), ownNamespace)}
 	err := s.validate()
 	if err != nil {
 		return env, err
@@ -89,20 +89,23 @@ func (s *settings) environment(ctx context.Context, cluster client.Reader, ownNa
 
 // ownContainer returns the operator's own container, whose image holds the exporter and the scheduler too.
 func (s *settings) ownContainer(ctx context.Context, cluster client.Reader, namespace string) (corev1.Container, error) {
-	if s.exporterImage != "" && s.schedulerImage != "" {
+	if exporter, scheduler := s.images(); exporter != "" && scheduler != "" {
 		return corev1.Container{}, nil
 	}
-	name := os.Getenv("PODNAME")
-	if name == "" {
+	podName := s.getenv("PODNAME")
+	if podName == "" {
 		return corev1.Container{}, errors.New("the operator's own image is unknown: set PODNAME to its pod, or pass --image-exporter and --image-scheduler")
 	}
 	var pod corev1.Pod
-	if err := cluster.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, &pod); err != nil {
+	if err := cluster.Get(ctx, client.ObjectKey{Namespace: namespace, Name: podName}, &pod); err != nil {
 		return corev1.Container{}, fmt.Errorf("finding the operator's own image: %w", err)
 	}
-	// A service mesh may put its proxy first.
-	i := slices.IndexFunc(pod.Spec.Containers, func(c corev1.Container) bool { return c.Name == containerName })
-	return pod.Spec.Containers[max(i, 0)], nil
+	return workload.MainContainer(&pod.Spec, name), nil
+}
+
+// images returns "" for one that is to be the operator's own.
+func (s *settings) images() (exporter, scheduler string) {
+	return cmp.Or(s.exporterImage, s.getenv("RELATED_IMAGE_EXPORTER")), cmp.Or(s.schedulerImage, s.getenv("RELATED_IMAGE_SCHEDULER"))
 }
 
 func (s *settings) planners(env operand.Environment, own corev1.Container) (nodegroups.Planner, schedulerdeploy.Planner) {
@@ -112,17 +115,18 @@ func (s *settings) planners(env operand.Environment, own corev1.Container) (node
 		}
 		return own.Image, own.ImagePullPolicy
 	}
+	exporterImage, schedulerImage := s.images()
 	exporters := nodegroups.Planner{
 		Environment:    env,
 		Exporter:       rte.Exporter{PodResourcesDir: s.podResourcesDir},
-		AllowImageSpec: os.Getenv(imageRestrictionVariable) == "false",
+		AllowImageSpec: s.getenv("EXPORTER_IMAGE_RESTRICTION") == "false",
 		PoolLabel:      s.poolLabel,
 	}
-	exporters.Exporter.Image, exporters.Exporter.PullPolicy = pick(s.exporterImage)
+	exporters.Exporter.Image, exporters.Exporter.PullPolicy = pick(exporterImage)
 	if s.kubeletConfigFile != "none" {
 		exporters.Exporter.KubeletConfigFile = s.kubeletConfigFile
 	}
 	scheduler := schedulerdeploy.Planner{Environment: env}
-	scheduler.Image, scheduler.PullPolicy = pick(s.schedulerImage)
+	scheduler.Image, scheduler.PullPolicy = pick(schedulerImage)
 	return exporters, scheduler
 }

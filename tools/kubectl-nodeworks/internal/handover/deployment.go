@@ -13,6 +13,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/nodeworks-operators/nodeworks/shared/workload"
 )
 
 // replicasRecord holds the replicas of a Deployment that was stopped. Under OLM it is on the ClusterServiceVersion too.
@@ -28,8 +30,6 @@ type program struct {
 func deploymentNamed(namespace, name string) *appsv1.Deployment {
 	return &appsv1.Deployment{ObjectMeta: named(namespace, name)}
 }
-
-func replicasOf(deployment *appsv1.Deployment) int32 { return ptr.Deref(deployment.Spec.Replicas, 1) }
 
 // readProgram returns nil if there is no such Deployment, or it only awaits the garbage collector.
 func (c *cluster) readProgram(ctx context.Context, namespace, name string) (*program, error) {
@@ -48,14 +48,16 @@ func (c *cluster) readProgram(ctx context.Context, namespace, name string) (*pro
 	return found, nil
 }
 
-func (p *program) isReady() bool { return replicasOf(p.Deployment) > 0 && p.Status.ReadyReplicas > 0 }
+func (p *program) isReady() bool {
+	return workload.Replicas(p.Deployment) > 0 && p.Status.ReadyReplicas > 0
+}
 
 // startAllowance is how long a Deployment without a ready pod counts as starting, and not as broken.
 const startAllowance = 2 * time.Minute
 
 // isStarting tells a program that an earlier run may have started only now.
 func (p *program) isStarting() bool {
-	return replicasOf(p.Deployment) > 0 && (p.Status.ObservedGeneration < p.Generation || slices.ContainsFunc(p.Status.Conditions, func(c appsv1.DeploymentCondition) bool {
+	return workload.Replicas(p.Deployment) > 0 && (p.Status.ObservedGeneration < p.Generation || slices.ContainsFunc(p.Status.Conditions, func(c appsv1.DeploymentCondition) bool {
 		return c.Type == appsv1.DeploymentAvailable && c.Status == corev1.ConditionFalse && time.Since(c.LastTransitionTime.Time) < startAllowance
 	}))
 }
@@ -173,21 +175,21 @@ func (c *cluster) podsOf(ctx context.Context, deployment *appsv1.Deployment) ([]
 }
 
 // checkRollout returns nil if every pod of a Deployment or DaemonSet is ready and up to date.
-func (c *cluster) checkRollout(workload client.Object) error {
+func (c *cluster) checkRollout(object client.Object) error {
 	var observed int64
 	var wanted, present, updated, ready int32
-	switch w := workload.(type) {
+	switch w := object.(type) {
 	case *appsv1.Deployment:
-		observed, wanted, present, updated, ready = w.Status.ObservedGeneration, replicasOf(w), w.Status.Replicas, w.Status.UpdatedReplicas, w.Status.ReadyReplicas
+		observed, wanted, present, updated, ready = w.Status.ObservedGeneration, workload.Replicas(w), w.Status.Replicas, w.Status.UpdatedReplicas, w.Status.ReadyReplicas
 	case *appsv1.DaemonSet:
 		observed, wanted, present = w.Status.ObservedGeneration, w.Status.DesiredNumberScheduled, w.Status.CurrentNumberScheduled
 		updated, ready = w.Status.UpdatedNumberScheduled, w.Status.NumberReady
 	}
-	if observed < workload.GetGeneration() {
-		return pendingf("%s has yet to begin its rollout", c.describe(workload))
+	if observed < object.GetGeneration() {
+		return pendingf("%s has yet to begin its rollout", c.describe(object))
 	}
 	if present != wanted || updated != wanted || ready != wanted {
-		return pendingf("%s wants %d pods and has %d, of which %d are updated and %d ready", c.describe(workload), wanted, present, updated, ready)
+		return pendingf("%s wants %d pods and has %d, of which %d are updated and %d ready", c.describe(object), wanted, present, updated, ready)
 	}
 	return nil
 }

@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/nodeworks-operators/nodeworks/operators/machineset/pkg/machineset"
+	"github.com/nodeworks-operators/nodeworks/shared/workload"
 	"github.com/nodeworks-operators/nodeworks/tools/kubectl-nodeworks/internal/installed"
 )
 
@@ -76,7 +77,7 @@ func (c *cluster) planRestoringStock(ctx context.Context, p *plan, stock *appsv1
 	if err != nil {
 		return err
 	}
-	stopped := !hasStockContainer(stock) || replicasOf(stock) == 0
+	stopped := !hasStockContainer(stock) || workload.Replicas(stock) == 0
 	switch {
 	case stopped && manager == nil:
 		p.refuse("the stock controller is stopped, and Deployment %s, which would restore it, does not exist", machineAPIOperator)
@@ -99,7 +100,7 @@ func (c *cluster) planRestoringStock(ctx context.Context, p *plan, stock *appsv1
 		if err != nil {
 			return err
 		}
-		if deployment == nil || !hasStockContainer(deployment) || replicasOf(deployment) == 0 {
+		if deployment == nil || !hasStockContainer(deployment) || workload.Replicas(deployment) == 0 {
 			return pendingf("%s has yet to restore it", machineAPIOperator)
 		}
 		return c.checkRollout(deployment)

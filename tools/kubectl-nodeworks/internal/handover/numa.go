@@ -13,6 +13,7 @@ import (
 
 	numav1 "github.com/nodeworks-operators/nodeworks/operators/numaresources/api/v1"
 	"github.com/nodeworks-operators/nodeworks/operators/numaresources/pkg/presence"
+	"github.com/nodeworks-operators/nodeworks/shared/workload"
 	"github.com/nodeworks-operators/nodeworks/tools/kubectl-nodeworks/internal/gather"
 	"github.com/nodeworks-operators/nodeworks/tools/kubectl-nodeworks/internal/installed"
 )
@@ -152,7 +153,7 @@ func bindNUMAHandback(flags *pflag.FlagSet) planner {
 			return nil
 		}
 		p.warnings = append(p.warnings, reboots...)
-		if coming == nil && replicasOf(stock.Deployment) > 0 {
+		if coming == nil && workload.Replicas(stock.Deployment) > 0 {
 			c.requireReady(p, "the stock operator", stock)
 		}
 		n.warnOfExporterImage(p)

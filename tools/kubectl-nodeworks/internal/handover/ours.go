@@ -2,12 +2,11 @@ package handover
 
 import (
 	"context"
-	"io"
 	"slices"
 
 	"github.com/spf13/pflag"
 
-	"github.com/nodeworks-operators/nodeworks/shared/cli"
+	"github.com/nodeworks-operators/nodeworks/shared/workload"
 	"github.com/nodeworks-operators/nodeworks/tools/kubectl-nodeworks/internal/installed"
 )
 
@@ -59,21 +58,11 @@ type settings struct {
 func (p *program) settings() settings {
 	var s settings
 	flags := pflag.NewFlagSet(p.Name, pflag.ContinueOnError)
-	flags.SetOutput(io.Discard)
-	flags.ParseErrorsAllowlist.UnknownFlags = true
 	flags.StringVar(&s.namespace, "namespace", "", "")
 	flags.StringVar(&s.leaseNamespace, "leader-elect-resource-namespace", "", "")
 	flags.BoolVar(&s.observeOnly, "observe-only", false, "")
 	flags.BoolVar(&s.leaderElect, "leader-elect", true, "")
-	container := p.Spec.Template.Spec.Containers[0]
-	flags.VisitAll(func(flag *pflag.Flag) {
-		for _, variable := range container.Env {
-			if variable.Name == cli.EnvName(flag.Name) && variable.Value != "" {
-				_ = flag.Value.Set(variable.Value)
-			}
-		}
-	})
-	_ = flags.Parse(slices.Concat(container.Command, container.Args))
+	_ = workload.ProgramOf(p.Deployment).ReadFlags(flags)
 	return s
 }
 

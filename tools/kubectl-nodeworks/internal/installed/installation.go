@@ -2,11 +2,11 @@
 package installed
 
 import (
-	"path"
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
-	"k8s.io/utils/ptr"
+
+	"github.com/nodeworks-operators/nodeworks/shared/workload"
 )
 
 // Operator is one of the four, named as its folder of manifests and its image are.
@@ -34,9 +34,7 @@ const (
 )
 
 const (
-	project      = "nodeworks"
 	nameLabel    = "app.kubernetes.io/name"
-	partOfLabel  = "app.kubernetes.io/part-of"
 	versionLabel = "app.kubernetes.io/version"
 	olmOwnerKind = "ClusterServiceVersion"
 )
@@ -57,10 +55,10 @@ type Installation struct {
 
 func newInstallation(deployment *appsv1.Deployment, method Method) Installation {
 	found := Installation{
-		Namespace: deployment.Namespace, Deployment: deployment.Name, Method: method, Image: imageOf(deployment),
-		Replicas: ptr.Deref(deployment.Spec.Replicas, 1), ReadyReplicas: deployment.Status.ReadyReplicas,
+		Namespace: deployment.Namespace, Deployment: deployment.Name, Method: method, Image: workload.ProgramOf(deployment).Container.Image,
+		Replicas: workload.Replicas(deployment), ReadyReplicas: deployment.Status.ReadyReplicas,
 	}
-	if _, found.Version = splitImage(found.Image); found.Version == "" && method == File {
+	if _, found.Version = workload.SplitImage(found.Image); found.Version == "" && method == File {
 		found.Version = deployment.Labels[versionLabel]
 	}
 	for _, owner := range deployment.OwnerReferences {
@@ -70,29 +68,4 @@ func newInstallation(deployment *appsv1.Deployment, method Method) Installation 
 		}
 	}
 	return found
-}
-
-// runsOurKarpenterOperator goes by the image's name, which every release has in any registry:
-// HyperShift puts no other mark on its Deployment.
-func runsOurKarpenterOperator(deployment *appsv1.Deployment) bool {
-	name, _ := splitImage(imageOf(deployment))
-	return name == string(Karpenter)
-}
-
-// imageOf prefers the container that is named as the Deployment, since HyperShift adds others.
-func imageOf(deployment *appsv1.Deployment) string {
-	containers := deployment.Spec.Template.Spec.Containers
-	for _, container := range containers {
-		if container.Name == deployment.Name {
-			return container.Image
-		}
-	}
-	return containers[0].Image
-}
-
-// splitImage returns the last part of an image's repository, and its tag if it has one.
-func splitImage(image string) (name, tag string) {
-	reference, _, _ := strings.Cut(image, "@")
-	name, tag, _ = strings.Cut(path.Base(reference), ":")
-	return name, tag
 }

@@ -93,7 +93,7 @@ func (s *Snapshot) KarpenterLead(plane *hyperv1.HostedControlPlane) Lead {
 	const theirs = "HyperShift's Deployment " + karpenter.OperatorName
 	deployment := s.stockKarpenter.in(plane.Namespace)
 	switch {
-	case deployment.Status.ReadyReplicas > 0 && runsOurKarpenterOperator(deployment):
+	case deployment.Status.ReadyReplicas > 0 && karpenter.RunsOurImage(deployment):
 		return Lead{Ours, theirs + " runs our image"}
 	case deployment.Status.ReadyReplicas > 0:
 		return Lead{Stock, theirs + " has a ready pod"}

@@ -16,6 +16,7 @@ import (
 	"github.com/nodeworks-operators/nodeworks/operators/kube-scheduler/pkg/scheduler"
 	"github.com/nodeworks-operators/nodeworks/operators/machineset/pkg/machineset"
 	"github.com/nodeworks-operators/nodeworks/operators/numaresources/pkg/presence"
+	"github.com/nodeworks-operators/nodeworks/shared/workload"
 	"github.com/nodeworks-operators/nodeworks/tools/kubectl-nodeworks/internal/gather"
 )
 
@@ -72,7 +73,7 @@ func Start(ctx context.Context, reads *gather.Reads, namespace string, operators
 	listLeases := func(into *leases, name string) {
 		into.read = reads.List(ctx, "Leases named "+name, &into.LeaseList, gather.Named(name))
 	}
-	s.ours.read = reads.List(ctx, "the operators' Deployments", &s.ours.DeploymentList, client.MatchingLabels{partOfLabel: project})
+	s.ours.read = reads.List(ctx, "the operators' Deployments", &s.ours.DeploymentList, client.MatchingLabels{workload.PartOfLabel: workload.Project})
 	for _, operator := range operators {
 		s.leases[operator] = &leases{}
 		listLeases(s.leases[operator], leaseNames[operator])
@@ -105,7 +106,7 @@ func (s *Snapshot) Installations(operator Operator) (found []Installation, known
 	if operator == Karpenter {
 		for i := range s.stockKarpenter.Items {
 			// Our own Deployment has the same name.
-			if deployment := &s.stockKarpenter.Items[i]; deployment.Labels[partOfLabel] != project && runsOurKarpenterOperator(deployment) {
+			if deployment := &s.stockKarpenter.Items[i]; !workload.IsFromOurManifests(deployment) && karpenter.RunsOurImage(deployment) {
 				found = append(found, newInstallation(deployment, HyperShift))
 			}
 		}
