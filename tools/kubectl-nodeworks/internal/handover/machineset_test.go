@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	. "github.com/onsi/gomega"
 	configv1 "github.com/openshift/api/config/v1"
@@ -15,6 +16,7 @@ import (
 	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -98,6 +100,27 @@ func TestMachineSet(t *testing.T) {
 	u.expectRefusal(takeover, "--observe-only")
 	_, err = cluster.Kubectl(u.ctx, "set", "env", "--namespace", ours.Namespace, "deployment/"+ours.Name, "NODEWORKS_OBSERVE_ONLY-")
 	u.must(err)
+	u.patch(ours, `{"spec":{"template":{"spec":{"containers":[{"name":"operator","image":"localhost/ours","args":["-health-addr=:1","-namespace=other"]}]}}}}`)
+	u.expectRefusal(takeover, "keep it from contending")
+	u.patch(ours, `{"spec":{"template":{"spec":{"containers":[{"name":"operator","image":"localhost/ours"}]}}}}`)
+
+	t.Log("It waits for an operator that is only starting, until it is interrupted.")
+	u.setBroken(ours, true)
+	unavailableSince := func(since time.Time) {
+		u.Eventually(func() int64 { return current(u, ours).Status.ObservedGeneration }).Should(Equal(current(u, ours).Generation))
+		u.must(cluster.Client.Status().Patch(u.ctx, ours.DeepCopy(),
+			mergePatch(`{"status":{"conditions":[{"type":"Available","status":"False","lastTransitionTime":%q}]}}`, since.Format(time.RFC3339))))
+	}
+	unavailableSince(time.Now().Add(-time.Hour))
+	u.expectRefusal(takeover, "has no ready pod")
+	unavailableSince(time.Now())
+	u.Expect(u.interrupted(takeover, "Go ahead?")).To(And(exits(cli.ExitFailed, "1. Wait for a ready pod", "interrupt"), writesNothing))
+	u.Expect(u.interrupted(takeover+" --yes", "has no ready pod")).To(And(exits(cli.ExitFailed, "step 1: interrupt", "Run takeover again"), writesNothing))
+	u.setBroken(ours, false)
+
+	t.Log("It stops deleting stock's pod when each next one wins the Lease.")
+	stock.wins.Store(3)
+	u.Expect(u.run(takeover + " --yes")).To(And(exits(cli.ExitFailed, "stock has won the Lease 3 times"), HaveField("Writes", 3)))
 
 	t.Log("Sharing the Lease, which stock's next pod wins once.")
 	preview := u.run(takeover + " --dry-run -o json")
@@ -122,6 +145,13 @@ func TestMachineSet(t *testing.T) {
 	replicas := func() []int32 {
 		return []int32{*current(u, ours).Spec.Replicas, *current(u, csv).Spec.InstallStrategy.StrategySpec.DeploymentSpecs[0].Spec.Replicas}
 	}
+	// Between the two steps that stop ours, someone takes back the first.
+	u.proxy.Inject(faultproxy.On("patch", "deployments").Nth(1), faultproxy.Before(func(ctx context.Context) {
+		_ = cluster.Client.Patch(ctx, csv.DeepCopy(), client.RawPatch(types.JSONPatchType,
+			[]byte(`[{"op":"replace","path":"/spec/install/spec/deployments/0/spec/replicas","value":2}]`)))
+	}))
+	u.Expect(u.run(handback + " --yes")).To(exits(cli.ExitFailed, "step 1 was undone by someone else"))
+	u.patch(ours, `{"spec":{"replicas":2}}`)
 	u.move(handback)
 	u.Expect(holder()).To(HavePrefix("stock-"))
 	u.Expect(replicas()).To(HaveEach(BeZero()))

@@ -5,12 +5,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"os/exec"
 	"slices"
 	"strings"
 	"testing"
 
 	. "github.com/onsi/gomega"
+	"github.com/onsi/gomega/gbytes"
 	configv1 "github.com/openshift/api/config/v1"
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
 	olm "github.com/operator-framework/api/pkg/operators/v1alpha1"
@@ -103,6 +105,20 @@ func (u *user) answering(answer, line string) outcome {
 func (u *user) run(line string) outcome {
 	u.t.Helper()
 	return u.answering("", line)
+}
+
+// interrupted presses Ctrl-C once the plugin has printed the text. Its input stays open, with no answer.
+func (u *user) interrupted(line, text string) outcome {
+	u.t.Helper()
+	output := gbytes.NewBuffer()
+	command, before := u.command(line), u.proxy.Count(faultproxy.Writes)
+	command.Stdout, command.Stderr = output, output
+	_, err := command.StdinPipe()
+	u.must(errors.Join(err, command.Start()))
+	u.Eventually(output.Contents).Should(ContainSubstring(text))
+	u.must(command.Process.Signal(os.Interrupt))
+	_ = command.Wait() // The outcome has the exit code.
+	return outcome{Code: command.ProcessState.ExitCode(), Stderr: string(output.Contents()), Writes: u.proxy.Count(faultproxy.Writes) - before}
 }
 
 func exits(code int, words ...string) OmegaMatcher {
