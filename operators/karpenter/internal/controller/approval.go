@@ -104,11 +104,15 @@ func (d *doorkeeper) decide(ctx context.Context) (approver.Round, error) {
 	}
 
 	round := d.judge.Decide(pending, claims.Items, time.Now())
+	judged := make(map[string]*karpv1.NodeClaim, len(claims.Items))
+	for i := range claims.Items {
+		judged[claims.Items[i].Name] = &claims.Items[i]
+	}
 	var approvals errgroup.Group
 	approvals.SetLimit(approvalsAtOnce)
 	for _, verdict := range round.Verdicts {
 		if verdict.Fault == nil {
-			approvals.Go(func() error { return d.approve(ctx, verdict) })
+			approvals.Go(func() error { return d.approve(ctx, verdict, judged[verdict.Claim]) })
 		} else if !d.warned.Has(verdict.CSR.UID) {
 			d.warned.Insert(verdict.CSR.UID)
 			log.FromContext(ctx).Info("Leaving a CSR pending", "csr", verdict.CSR.Name, "fault", verdict.Fault.Error())
@@ -126,8 +130,24 @@ func (d *doorkeeper) decide(ctx context.Context) (approver.Round, error) {
 	return round, err
 }
 
+// stillHolds asks the API server, since the cache may not know yet that a claim has its Node, or is gone.
+func (d *doorkeeper) stillHolds(ctx context.Context, judged *karpv1.NodeClaim) (bool, error) {
+	var live karpv1.NodeClaim
+	if err := d.guest.GetAPIReader().Get(ctx, client.ObjectKeyFromObject(judged), &live); err != nil {
+		return false, client.IgnoreNotFound(err)
+	}
+	return live.Status.ProviderID == judged.Status.ProviderID && live.Status.NodeName == judged.Status.NodeName &&
+		live.DeletionTimestamp.Equal(judged.DeletionTimestamp), nil
+}
+
 // approve names the version that was judged, so it cannot approve another CSR that has since taken the name.
-func (d *doorkeeper) approve(ctx context.Context, verdict approver.Verdict) error {
+// A change to the CSR or its claim is on its way to the cache, and will start another pass.
+func (d *doorkeeper) approve(ctx context.Context, verdict approver.Verdict, claim *karpv1.NodeClaim) error {
+	if holds, err := d.stillHolds(ctx, claim); err != nil {
+		return fmt.Errorf("reading NodeClaim %s: %w", claim.Name, err)
+	} else if !holds {
+		return nil
+	}
 	csr := verdict.CSR.DeepCopy()
 	csr.Status.Conditions = []certificatesv1.CertificateSigningRequestCondition{{
 		Type: certificatesv1.CertificateApproved, Status: corev1.ConditionTrue, Reason: approvalReason, LastUpdateTime: metav1.Now(),
@@ -135,7 +155,7 @@ func (d *doorkeeper) approve(ctx context.Context, verdict approver.Verdict) erro
 	}}
 	err := d.guest.GetClient().SubResource("approval").Update(ctx, csr)
 	if apierrors.IsConflict(err) || apierrors.IsNotFound(err) {
-		return nil // the change is on its way to the cache, and will start another pass
+		return nil
 	} else if err != nil {
 		return fmt.Errorf("approving CSR %s: %w", csr.Name, err)
 	}

@@ -7,6 +7,7 @@ import (
 
 	. "github.com/onsi/gomega"
 	certificatesv1 "k8s.io/api/certificates/v1"
+	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
 	"github.com/nodeworks-operators/nodeworks/operators/karpenter/sim"
 	"github.com/nodeworks-operators/nodeworks/shared/testenv/faultproxy"
@@ -84,6 +85,24 @@ func TestFault09RequestsThatAreNotTheNodesStayPending(t *testing.T) {
 	f.awaitApproval(f.apply(sim.ClientApplication(joining)))
 	f.expectPending(names...)
 	f.Eventually(f.events).Should(ContainSubstring("Warning NotApproved %s is not an address of instance %s", stranger.Address, joined.ID))
+}
+
+func TestALateWatchOfClaimsApprovesNoCSRThatWasRightAMomentAgo(t *testing.T) {
+	f := setup(t)
+	registered, gone := f.launch("registered"), f.launch("gone")
+	f.Expect(f.Guest.Register(t.Context(), "gone", gone)).To(Succeed())
+	f.awaitApproval(f.apply(sim.ClientApplication(registered)))
+	f.awaitApproval(f.apply(sim.ServingApplication(gone)))
+
+	release := f.toGuest.HoldWatches("nodeclaims")
+	f.Expect(f.Guest.Register(t.Context(), "registered", registered)).To(Succeed())
+	f.Expect(f.Guest.Client.Delete(t.Context(), &karpv1.NodeClaim{Name: "gone"})).To(Succeed())
+	wrong := []string{f.apply(sim.ClientApplication(registered)), f.apply(sim.ServingApplication(gone))}
+	right := f.apply(sim.ServingApplication(registered))
+	f.expectPending(wrong...)
+	release()
+	f.awaitApproval(right)
+	f.expectPending(wrong...)
 }
 
 func TestNodesJoinOnceEC2AnswersAgainWithOneApprovalEach(t *testing.T) {
