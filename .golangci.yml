@@ -13,6 +13,7 @@ linters:
     - errname
     - errorlint
     - exhaustive
+    - forbidigo
     - funlen
     - ginkgolinter
     - gocognit
@@ -48,6 +49,10 @@ linters:
               desc: no shipped binary links test code
     exhaustive:
       default-signifies-exhaustive: true
+    forbidigo:
+      forbid:
+        - pattern: ControllerManagedBy
+          msg: use operator.NewController, whose retries do not slow to one in 17 minutes
     funlen:
       lines: 80
       statements: 50

@@ -36,7 +36,7 @@ rules:
   - apiGroups: [apps]
     resources: [deployments]
     resourceNames: [kube-scheduler]
-    verbs: [list, watch]
+    verbs: [get, list, watch]
 
   # Our objects. They are created by server-side apply, so even create can be limited to names.
   - apiGroups: [""]

@@ -10,7 +10,6 @@ import (
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/util/workqueue"
-	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
@@ -42,7 +41,7 @@ func keepServiceMonitor(mgr manager.Manager, service client.ObjectKey) error {
 		return nil
 	})
 	applier := objectstate.New(objectstate.Config{FieldManager: "nodeworks-monitoring", Client: mgr.GetClient(), Live: mgr.GetAPIReader()})
-	return builder.ControllerManagedBy(mgr).Named("service_monitor").
+	return NewController(mgr, "service_monitor", 1).
 		// A replica that waits for a stock component's Lease must be scraped too.
 		WithOptions(controller.Options{NeedLeaderElection: new(false)}).
 		WatchesRawSource(atStart).

@@ -12,15 +12,14 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
-	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/config"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
+	"github.com/nodeworks-operators/nodeworks/shared/operator"
 	"github.com/nodeworks-operators/nodeworks/shared/testenv"
 )
 
@@ -43,16 +42,15 @@ func RunProvider(ctx context.Context, admin *rest.Config, namespace string) erro
 		return err
 	}
 	mgr, err := manager.New(admin, manager.Options{
-		Scheme:     scheme,
-		Cache:      cache.Options{DefaultNamespaces: map[string]cache.Config{namespace: {}}},
-		Metrics:    metricsserver.Options{BindAddress: "0"},
-		Controller: config.Controller{SkipNameValidation: new(true)},
+		Scheme:  scheme,
+		Cache:   cache.Options{DefaultNamespaces: map[string]cache.Config{namespace: {}}},
+		Metrics: metricsserver.Options{BindAddress: "0"},
 	})
 	if err != nil {
 		return err
 	}
 	p := &provider{client: mgr.GetClient(), heartbeats: map[string]context.CancelFunc{}, lifetime: ctx}
-	if err := builder.ControllerManagedBy(mgr).For(&machinev1.Machine{}).Complete(reconcile.AsReconciler(p.client, p)); err != nil {
+	if err := operator.NewController(mgr, "provider", 1).For(&machinev1.Machine{}).Complete(reconcile.AsReconciler(p.client, p)); err != nil {
 		return err
 	}
 	return mgr.Start(ctx)
@@ -106,10 +104,10 @@ func readyCondition(status corev1.ConditionStatus) corev1.NodeCondition {
 // Provision creates node and links the Machine to it.
 func Provision(ctx context.Context, c client.Client, machine *machinev1.Machine, node *corev1.Node) error {
 	link := fmt.Appendf(nil, `{"status":{"phase":%q,"nodeRef":{"kind":"Node","name":%q}}}`, machinev1.PhaseRunning, node.Name)
-	return errors.Join(
-		client.IgnoreAlreadyExists(c.Create(ctx, node)),
-		c.Status().Patch(ctx, machine, client.RawPatch(types.MergePatchType, link)),
-	)
+	if err := c.Create(ctx, node); client.IgnoreAlreadyExists(err) != nil {
+		return err
+	}
+	return c.Status().Patch(ctx, machine, client.RawPatch(types.MergePatchType, link))
 }
 
 // SetReady makes a Node's Ready condition turn to status now.

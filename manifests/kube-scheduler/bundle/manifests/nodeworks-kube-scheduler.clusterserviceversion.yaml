@@ -156,6 +156,7 @@ spec:
           resources:
           - deployments
           verbs:
+          - get
           - list
           - watch
         - apiGroups:

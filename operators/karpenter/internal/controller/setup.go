@@ -13,10 +13,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/client-go/rest"
-	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
@@ -61,10 +59,7 @@ func NewManager(connection operator.Connection, flags *operator.Flags, options O
 		return nil, err
 	}
 	s := newSupervisor(mgr, options)
-	watches := builder.ControllerManagedBy(mgr).Named("supervisor").
-		// Tests run several managers in one process.
-		WithOptions(controller.Options{MaxConcurrentReconciles: 4, SkipNameValidation: new(true)}).
-		WatchesRawSource(s.ended.source())
+	watches := operator.NewController(mgr, "supervisor", 4).WatchesRawSource(s.ended.source())
 	if options.servesOne() {
 		// HyperShift's Role does not let us watch for the CRD, but then HyperShift is there.
 		watches.Watches(&hyperv1.HostedControlPlane{}, itsNamespace)

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/nodeworks-operators/nodeworks/operators/kube-scheduler/api/v1alpha1"
@@ -28,8 +29,24 @@ func (p *pass) retireOtherModes(ctx context.Context) error {
 		return p.retire(ctx, v1alpha1.Secondary, modes.StockIsOff(p.inputs.Stock) && p.ownerIsServed())
 	}
 	// A Secondary without its HostedScheduler is the garbage collector's.
-	settled := p.deployments[v1alpha1.Takeover] != nil && p.stockHasSettled()
-	return p.retire(ctx, v1alpha1.Takeover, settled && (p.owner == nil || p.ownerIsServed()))
+	replaced := p.deployments[v1alpha1.Takeover] != nil && p.stockHasSettled() && (p.owner == nil || p.ownerIsServed())
+	if replaced {
+		var err error
+		if replaced, err = p.stockIsStillOn(ctx); err != nil {
+			return err
+		}
+	}
+	return p.retire(ctx, v1alpha1.Takeover, replaced)
+}
+
+// stockIsStillOn asks the API server: on the word of a late watch, the cluster's only scheduler would be removed.
+func (p *pass) stockIsStillOn(ctx context.Context) (bool, error) {
+	plane, err := hcp.GetHCP(ctx, p.live, p.namespace)
+	if err != nil {
+		return false, err
+	}
+	stock, err := hosted.Find[appsv1.Deployment](ctx, p.live, p.namespace, scheduler.ComponentName)
+	return modes.StockIsOn(stock, plane), err
 }
 
 func (p *pass) retire(ctx context.Context, mode v1alpha1.Mode, replaced bool) error {

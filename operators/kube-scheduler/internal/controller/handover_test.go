@@ -168,3 +168,17 @@ func TestFault11ASchedulerThatIsReadyForAMomentDoesNotCount(t *testing.T) {
 	f.restart()
 	f.expectToGo(takeover)
 }
+
+func TestALateWatchOfHyperShiftsSchedulerDoesNotEndATakeover(t *testing.T) {
+	f := setup(t)
+	f.optIn(spec{Mode: v1alpha1.Takeover})
+	f.runPods(takeover)
+	f.Eventually(func() int32 { return f.awaitReason(v1alpha1.ReasonWaitingForScaleDown).ReadyReplicas }).ShouldNot(BeZero())
+
+	defer f.proxy.HoldWatches("hostedcontrolplanes")()
+	defer f.proxy.HoldWatches("deployments")()
+	f.scaleDownStock(true)
+	f.runPods(stock)
+	f.delete("tuned", &v1alpha1.HostedScheduler{})
+	f.expectToStay(takeover)
+}

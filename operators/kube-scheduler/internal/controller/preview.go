@@ -22,7 +22,7 @@ type Preview struct {
 
 // Pass covers a namespace that has a HostedScheduler. It returns what the status would warn of.
 func (v Preview) Pass(ctx context.Context, namespace string) (warnings []string, err error) {
-	p := newPass(&reconciler{cache: v.Cluster, applier: v.Applier, hasMonitors: func(context.Context) bool { return v.HasMonitors }}, namespace)
+	p := newPass(&reconciler{cache: v.Cluster, live: v.Cluster, applier: v.Applier, hasMonitors: func(context.Context) bool { return v.HasMonitors }}, namespace)
 	if err := p.readOurs(ctx); err != nil {
 		return nil, err
 	}

@@ -22,6 +22,7 @@ import (
 type reconciler struct {
 	client  client.Client
 	cache   client.Reader
+	live    client.Reader
 	applier *objectstate.Applier
 	events  events.EventRecorder
 	// hasMonitors reports whether the cluster serves ServiceMonitors.

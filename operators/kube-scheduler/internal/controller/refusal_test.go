@@ -134,3 +134,18 @@ func TestAFailedWriteIsReportedAndRetried(t *testing.T) {
 	f.Expect(f.config(secondary)()).To(ContainSubstring(`"qps":500`))
 	f.Expect(f.deployment(secondary).Generation).To(BeEquivalentTo(2))
 }
+
+func TestWorkResumesSoonAfterAnOutageWithManyEdits(t *testing.T) {
+	f := setup(t)
+	f.runSecondary(spec{})
+	writes := faultproxy.On("patch", "configmaps")
+	heal, before := f.proxy.Inject(writes, faultproxy.Refuse(apierrors.NewInternalError(errors.New("down")))), f.proxy.Count(writes)
+	qps := 100
+	for ; f.proxy.Count(writes) < before+20; qps++ {
+		f.patchSpec(fmt.Sprintf(`{"clientConnection": {"qps": %d}}`, qps))
+		f.awaitReason(v1alpha1.ReasonApplyFailed)
+	}
+	time.Sleep(quiet) // until no event is left that would start a pass
+	heal()
+	f.Eventually(f.config(secondary)).Should(ContainSubstring(`"qps":%d`, qps-1))
+}

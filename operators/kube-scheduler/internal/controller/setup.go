@@ -14,7 +14,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
@@ -61,18 +60,15 @@ func NewManager(connection operator.Connection, flags *operator.Flags, options O
 	if err != nil {
 		return nil, err
 	}
-	r := &reconciler{client: mgr.GetClient(), cache: mgr.GetCache(), events: mgr.GetEventRecorder(Name), handBackDelay: options.HandBackDelay}
-	watches := builder.ControllerManagedBy(mgr).Named("hostedscheduler").
-		// Tests run several managers in one process.
-		WithOptions(controller.Options{MaxConcurrentReconciles: workers, SkipNameValidation: new(true)}).
-		Watches(&v1alpha1.HostedScheduler{}, itsNamespace)
+	r := &reconciler{client: mgr.GetClient(), cache: mgr.GetCache(), live: mgr.GetAPIReader(), events: mgr.GetEventRecorder(Name), handBackDelay: options.HandBackDelay}
+	watches := operator.NewController(mgr, "hostedscheduler", workers).Watches(&v1alpha1.HostedScheduler{}, itsNamespace)
 	if err := r.watchByName(mgr, watches, options); err != nil {
 		return nil, err
 	}
 	if err := r.watchOptional(mgr, watches, options); err != nil {
 		return nil, err
 	}
-	r.applier = objectstate.New(objectstate.Config{FieldManager: Name, Client: r.client, Cache: r.cache, Live: mgr.GetAPIReader(), Events: r.events})
+	r.applier = objectstate.New(objectstate.Config{FieldManager: Name, Client: r.client, Cache: r.cache, Live: r.live, Events: r.events})
 	return mgr, watches.Complete(r)
 }
 

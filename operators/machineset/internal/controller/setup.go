@@ -20,9 +20,10 @@ import (
 	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
+
+	"github.com/nodeworks-operators/nodeworks/shared/operator"
 )
 
 const (
@@ -95,12 +96,10 @@ func New(ctx context.Context, mgr manager.Manager, options Options) (*Reconciler
 
 // Register makes mgr run the reconciler whenever a set, one of its Machines, an orphan or a member's Node changes.
 func (r *Reconciler) Register(mgr manager.Manager) error {
-	return builder.ControllerManagedBy(mgr).
-		Named(name).
+	return operator.NewController(mgr, name, workers).
 		For(newSetObject()).
 		Watches(&machinev1.Machine{}, handler.EnqueueRequestsFromMapFunc(r.setsOfMachine), builder.WithPredicates(machineChanged)).
 		Watches(&corev1.Node{}, handler.EnqueueRequestsFromMapFunc(r.setsOfNode), builder.WithPredicates(readinessChanged)).
-		WithOptions(controller.Options{MaxConcurrentReconciles: workers}).
 		Complete(r)
 }
 

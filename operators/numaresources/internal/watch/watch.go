@@ -32,6 +32,7 @@ import (
 	"github.com/nodeworks-operators/nodeworks/operators/numaresources/pkg/presence"
 	"github.com/nodeworks-operators/nodeworks/operators/numaresources/pkg/rte"
 	"github.com/nodeworks-operators/nodeworks/operators/numaresources/pkg/topology"
+	"github.com/nodeworks-operators/nodeworks/shared/operator"
 	"github.com/nodeworks-operators/nodeworks/shared/operator/byname"
 	"github.com/nodeworks-operators/nodeworks/shared/operator/optional"
 )
@@ -93,8 +94,8 @@ type Watches struct {
 func New(mgr manager.Manager, on platform.Platform, forwardPoolConditions bool) (*Watches, error) {
 	w := &Watches{
 		Cluster:   mgr.GetCache(),
-		Exporters: Controller{builder.ControllerManagedBy(mgr).Named(numav1.OperatorName), numav1.OperatorName},
-		Scheduler: Controller{builder.ControllerManagedBy(mgr).Named(numav1.SchedulerName), numav1.SchedulerName},
+		Exporters: Controller{operator.NewController(mgr, numav1.OperatorName, 1), numav1.OperatorName},
+		Scheduler: Controller{operator.NewController(mgr, numav1.SchedulerName, 1), numav1.SchedulerName},
 		mgr:       mgr,
 	}
 	w.resource(&numav1.NUMAResourcesOperator{}, "numaresourcesoperators", w.Exporters)
