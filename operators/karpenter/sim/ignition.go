@@ -9,6 +9,7 @@ import (
 	"hash/fnv"
 	"net/http"
 	"net/http/httptest"
+	"net/url"
 	"strings"
 	"sync"
 	"uuid"
@@ -47,7 +48,9 @@ func StartIgnitionServer(management *testenv.Cluster, namespace string) (*Igniti
 	s := &IgnitionServer{management: management.Client, namespace: namespace, stop: stop, payloads: map[string][]byte{}}
 	s.server = httptest.NewTLSServer(http.HandlerFunc(s.serve))
 	observe := func(item any) {
-		if err := s.observe(ctx, item.(*corev1.Secret)); client.IgnoreNotFound(err) != nil && ctx.Err() == nil {
+		// The API server may be restarting.
+		err := testenv.Await(ctx, "a verdict", func(ctx context.Context) error { return client.IgnoreNotFound(s.observe(ctx, item.(*corev1.Secret))) })
+		if err != nil && ctx.Err() == nil {
 			klog.ErrorS(err, "The ignition server cannot write its verdict")
 		}
 	}
@@ -118,11 +121,17 @@ func (s *IgnitionServer) observe(ctx context.Context, secret *corev1.Secret) err
 	}
 	judged := secret.DeepCopy()
 	payload, err := s.build(ctx, secret)
+	if _, unreachable := errors.AsType[*url.Error](err); unreachable {
+		return err
+	}
 	if judged.Data["reason"], judged.Data["message"] = []byte("AsExpected"), []byte("built"); err != nil {
 		judged.Data["reason"], judged.Data["message"] = []byte("InvalidConfig"), []byte(err.Error())
 	}
+	if err := s.management.Patch(ctx, judged, client.MergeFrom(secret), client.FieldOwner("ignition-server")); err != nil {
+		return err
+	}
 	s.payloads[token] = payload
-	return s.management.Patch(ctx, judged, client.MergeFrom(secret), client.FieldOwner("ignition-server"))
+	return nil
 }
 
 func (s *IgnitionServer) build(ctx context.Context, token *corev1.Secret) ([]byte, error) {
