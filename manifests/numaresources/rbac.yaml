@@ -34,8 +34,19 @@ rules:
   - apiGroups: [machineconfiguration.openshift.io]
     resources: [kubeletconfigs, machineconfigpools]
     verbs: [list, watch]
+  # To wait for these if they are absent.
   - apiGroups: [apiextensions.k8s.io]
     resources: [customresourcedefinitions]
+    resourceNames:
+      - apiservers.config.openshift.io
+      - clusteroperators.config.openshift.io
+      - kubeletconfigs.machineconfiguration.openshift.io
+      - machineconfigpools.machineconfiguration.openshift.io
+      - machineconfigs.machineconfiguration.openshift.io
+      - noderesourcetopologies.topology.node.k8s.io
+      - numaresourcesoperators.nodetopology.openshift.io
+      - numaresourcesschedulers.nodetopology.openshift.io
+      - securitycontextconstraints.security.openshift.io
     verbs: [list, watch]
 
   # What it writes, under names that depend on the pools.

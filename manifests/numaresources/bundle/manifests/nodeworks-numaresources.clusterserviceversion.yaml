@@ -385,6 +385,16 @@ spec:
           - watch
         - apiGroups:
           - apiextensions.k8s.io
+          resourceNames:
+          - apiservers.config.openshift.io
+          - clusteroperators.config.openshift.io
+          - kubeletconfigs.machineconfiguration.openshift.io
+          - machineconfigpools.machineconfiguration.openshift.io
+          - machineconfigs.machineconfiguration.openshift.io
+          - noderesourcetopologies.topology.node.k8s.io
+          - numaresourcesoperators.nodetopology.openshift.io
+          - numaresourcesschedulers.nodetopology.openshift.io
+          - securitycontextconstraints.security.openshift.io
           resources:
           - customresourcedefinitions
           verbs:
