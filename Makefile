@@ -19,6 +19,7 @@ BINARIES := $(addprefix bin/,$(notdir $(COMMANDS)))
 
 include tools/pinned/pinned.mk
 include tools/release/release.mk
+include tools/querycheck/querycheck.mk
 include e2e/e2e.mk
 
 LDFLAGS := -s -w -X $(PROJECT)/shared/cli.version=$(VERSION) $(KUBERNETES_STAMP)
@@ -26,7 +27,7 @@ LDFLAGS := -s -w -X $(PROJECT)/shared/cli.version=$(VERSION) $(KUBERNETES_STAMP)
 .PHONY: help build test test-deps lint generate demo bench clean FORCE
 
 help: ## List the targets
-	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-10s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-12s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
 build: $(BINARIES) ## Build the binaries into bin/
 
@@ -39,11 +40,11 @@ $(BINARIES): bin/%: FORCE
 test-deps: build $(CLUSTER) bin/stock bin/karpenter ## Build what tests run; after this, plain `go test` works too
 
 # Tests mostly wait for an API server, so more run at once than there are cores.
-test: test-deps ## Run every test (narrow with PACKAGES=./shared/... TESTFLAGS='-run Name')
+test: test-deps $(if $(filter file,$(origin PACKAGES)),test-queries) ## Run every test (narrow with PACKAGES=./shared/... TESTFLAGS='-run Name')
 	go test -count=1 -vet=off -p 3 -parallel 8 -timeout 20m $(TESTFLAGS) $(PACKAGES)
 
 lint: bin/lint bin/generate ## Run golangci-lint and go vet, build each module alone, and look for stale generated files
-	@for module in $(MODULES); do \
+	@for module in $(MODULES) $(QUERYCHECK); do \
 		echo "lint $$module"; \
 		(cd $$module && export GOWORK=off && go mod tidy -diff && go vet ./... && $(CURDIR)/bin/lint/golangci-lint run ./...); \
 	done

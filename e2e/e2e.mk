@@ -7,7 +7,7 @@ E2E = go test -count=1 -vet=off -timeout 60m ./e2e -v -ginkgo.v -ginkgo.no-color
 .PHONY: e2e e2e-images
 
 # ON=local needs no container engine. ON=<kubeconfig> needs the images within that cluster's reach.
-e2e: test-deps bin/tools/release $(if $(ON),,bin/kind e2e-images) ## Run the suite on kind (ON=local or ON=<kubeconfig> elsewhere; ONLY=machineset picks one)
+e2e: test-deps bin/tools/release bin/querycheck $(if $(ON),,bin/kind e2e-images) ## Run the suite on kind (ON=local or ON=<kubeconfig> elsewhere; ONLY=machineset picks one)
 ifdef ON
 	$(E2E) -cluster=$(if $(filter local,$(ON)),local,$(abspath $(ON)))
 else

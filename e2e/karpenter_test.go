@@ -8,9 +8,7 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	appsv1 "k8s.io/api/apps/v1"
-	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/nodeworks-operators/nodeworks/e2e/internal/site"
@@ -57,10 +55,7 @@ var _ = Describe("The Karpenter operator", Label("karpenter"), Ordered, func() {
 		Expect(cluster.RunPods(must(hosted.Pods()))).To(Succeed())
 		Expect(hypershift.Install(ctx, cluster.Cluster)).To(Succeed())
 		// The release's images do not exist, so no pod of the control plane may start.
-		create(ctx, namespaceNamed(namespace), &corev1.ResourceQuota{
-			Namespace: namespace, Name: "no-pods",
-			Spec: corev1.ResourceQuotaSpec{Hard: corev1.ResourceList{corev1.ResourcePods: resource.MustParse("0")}},
-		})
+		create(ctx, namespaceNamed(namespace), noPodsIn(namespace))
 		Expect(hosted.Create(ctx)).To(Succeed())
 		DeferCleanup(hosted.Ignition.Close)
 	})
@@ -84,6 +79,10 @@ var _ = Describe("The Karpenter operator", Label("karpenter"), Ordered, func() {
 		withoutClaim := must(hosted.Guest.Apply(ctx, sim.ClientApplication(hosted.AWS.Launch())))
 		join(ctx)
 		Consistently(hosted.Guest.Approved).WithArguments(ctx, withoutClaim).ShouldNot(Succeed())
+	})
+
+	It("has the metrics that its alerts and panels name", func(ctx context.Context) {
+		expectOperatorMonitored(ctx, operator)
 	})
 
 	It("gives no node a reason to be replaced in an upgrade", func(ctx context.Context) {

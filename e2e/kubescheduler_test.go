@@ -79,6 +79,17 @@ var _ = Describe("The kube-scheduler operator", Label("kube-scheduler"), Ordered
 		Expect(cluster.CheckPods(ctx, api.LevelRestricted, namespace, ourPods)).To(Succeed())
 	})
 
+	It("has the metrics that its alerts and panels name", func(ctx context.Context) {
+		const podless = "clusters-podless"
+		plane := hypershift.NewControlPlane(podless)
+		config, theirs, err := sim.StockScheduler(plane)
+		Expect(err).NotTo(HaveOccurred())
+		kubeconfig, serving := must(sim.NewCredentials(guest.Cluster)).Secrets(podless)
+		takeover := &v1alpha1.HostedScheduler{Namespace: podless, Name: "cluster", Spec: v1alpha1.HostedSchedulerSpec{Mode: v1alpha1.Takeover}}
+		create(ctx, namespaceNamed(podless), noPodsIn(podless), plane, kubeconfig, serving, config, theirs, takeover)
+		expectOperatorMonitored(ctx, operator)
+	})
+
 	It("rolls it once for a change of profile", func(ctx context.Context) {
 		before := must(current(ctx, deployment)()).Generation
 		patch(ctx, tuned, `{"spec":{"profiles":[{"name":"`+ours+`","preset":"HighNodeUtilization"}]}}`)

@@ -2,6 +2,7 @@ package e2e_test
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -11,12 +12,12 @@ import (
 	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodeworks-operators/nodeworks/e2e/internal/site"
 	"github.com/nodeworks-operators/nodeworks/operators/machineset/pkg/machineset"
 	"github.com/nodeworks-operators/nodeworks/operators/machineset/sim"
-	"github.com/nodeworks-operators/nodeworks/shared/monitoring"
 	sharedoperator "github.com/nodeworks-operators/nodeworks/shared/operator"
 	"github.com/nodeworks-operators/nodeworks/shared/testenv"
 	"github.com/nodeworks-operators/nodeworks/shared/testenv/podrunner"
@@ -76,6 +77,11 @@ var _ = Describe("The MachineSet operator", Label("machineset"), Ordered, func()
 		Expect(machinesOf(ctx, set)).To(Equal(before))
 	})
 
+	It("asks to be scraped while it waits, once the cluster serves ServiceMonitors", func(ctx context.Context) {
+		monitoredService(ctx, operator)
+		Expect(current(ctx, lease)()).NotTo(heldByUs)
+	})
+
 	It("takes over when the stock controller dies", func(ctx context.Context) {
 		Expect(operator.Configure(ctx, shortLease)).To(Succeed())
 		stock.Kill()
@@ -83,21 +89,21 @@ var _ = Describe("The MachineSet operator", Label("machineset"), Ordered, func()
 		Eventually(current(ctx, lease)).Should(heldByUs)
 	})
 
-	It("asks to be scraped once the cluster serves ServiceMonitors", func(ctx context.Context) {
-		Expect(cluster.InstallDefinitions(testenv.ServiceMonitorCRD())).To(Succeed())
-		monitor := &monitoring.ServiceMonitor{Namespace: operator.Namespace(), Name: sim.OperatorName + "-metrics"}
-		Eventually(current(ctx, monitor)).Should(HaveField("Spec.Endpoints", ConsistOf(HaveField("Port", "metrics"))))
-		var services corev1.ServiceList
-		selected := client.MatchingLabels(must(current(ctx, monitor)()).Spec.Selector.MatchLabels)
-		Expect(cluster.Client.List(ctx, &services, client.InNamespace(monitor.Namespace), selected)).To(Succeed())
-		Expect(services.Items).To(ConsistOf(HaveField("Spec.Ports", ContainElement(HaveField("Name", "metrics")))))
-	})
-
 	It("scales up, and deletes exactly the marked Machine", func(ctx context.Context) {
 		all := scale(ctx, 5)
 		marked := &machinev1.Machine{Namespace: set.Namespace, Name: all[3]}
 		Expect(sim.Mark(ctx, cluster.Client, marked)).To(Succeed())
 		Expect(scale(ctx, 4)).To(Equal(slices.Delete(all, 3, 4)))
+	})
+
+	It("has the metrics that its alerts and panels name", func(ctx context.Context) {
+		failing, invalid := sim.NewSet(must(sim.Sample()), set.Namespace, "failing", 1), sim.NewSet(must(sim.Sample()), set.Namespace, "invalid", 1_000_000)
+		create(ctx, failing, invalid)
+		Eventually(current(ctx, failing)).Should(HaveField("Status.ReadyReplicas", int32(1)))
+		machine := &machinev1.Machine{Namespace: set.Namespace, Name: machinesOf(ctx, failing)[0]}
+		Expect(cluster.Client.Status().Patch(ctx, machine, client.RawPatch(types.MergePatchType, []byte(`{"status":{"errorMessage":"no such AMI"}}`)))).To(Succeed())
+		expectOperatorMonitored(ctx, operator)
+		Expect(errors.Join(cluster.Client.Delete(ctx, failing), cluster.Client.Delete(ctx, invalid))).To(Succeed())
 	})
 
 	It("ends exact when its leader is killed in mid-scale", func(ctx context.Context) {

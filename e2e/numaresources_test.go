@@ -2,6 +2,7 @@ package e2e_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -119,6 +120,18 @@ var _ = Describe("The NUMA resources operator", Label("numaresources"), Ordered,
 		Eventually(current(ctx, next)).Should(HaveField("Status.Conditions", ContainElement(HaveField("Message", ContainSubstring(why)))))
 		replaceAFiller(ctx, next)
 		checkOperands(ctx)
+	})
+
+	It("has the metrics that its alerts and panels name, as do the exporter and the scheduler", func(ctx context.Context) {
+		misnamed := &numav1.NUMAResourcesScheduler{Name: "misnamed"}
+		withoutExporter := &corev1.Node{
+			Name: "tainted", Labels: map[string]string{mcp.NodeRolePrefix + numaPool: ""},
+			Spec: corev1.NodeSpec{Taints: []corev1.Taint{{Key: "nodeworks.io/nowhere", Effect: corev1.TaintEffectNoSchedule}}},
+		}
+		create(ctx, misnamed, withoutExporter)
+		expectOperatorMonitored(ctx, operator)
+		expectNUMAOperandsMonitored(ctx, operator.Namespace())
+		Expect(errors.Join(cluster.Client.Delete(ctx, misnamed), cluster.Client.Delete(ctx, withoutExporter))).To(Succeed())
 	})
 
 	It("keeps placing pods through an upgrade, which rolls its own image in", func(ctx context.Context) {

@@ -16,6 +16,7 @@ import (
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
@@ -106,6 +107,13 @@ func nodeworks(ctx context.Context, args ...string) string {
 
 func namespaceNamed(name string) *corev1.Namespace {
 	return &corev1.Namespace{Name: name}
+}
+
+func noPodsIn(namespace string) *corev1.ResourceQuota {
+	return &corev1.ResourceQuota{
+		Namespace: namespace, Name: "no-pods",
+		Spec: corev1.ResourceQuotaSpec{Hard: corev1.ResourceList{corev1.ResourcePods: resource.MustParse("0")}},
+	}
 }
 
 // current returns a function that reads the object anew, for Eventually.

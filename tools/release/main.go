@@ -1,4 +1,4 @@
-// Command release writes each operator's OLM bundle, the catalog and, if asked, its one-file install.
+// Command release writes each operator's OLM bundle, the catalog, its one-file install and its alert rules, as asked.
 package main
 
 import (
@@ -12,11 +12,12 @@ import (
 
 	"github.com/blang/semver/v4"
 
+	"github.com/nodeworks-operators/nodeworks/tools/release/internal/alerts"
 	"github.com/nodeworks-operators/nodeworks/tools/release/internal/bundle"
 	"github.com/nodeworks-operators/nodeworks/tools/release/internal/sources"
 )
 
-type options struct{ sources, registry, version, digests, bundles, installs string }
+type options struct{ sources, registry, version, digests, bundles, installs, alerts string }
 
 func main() {
 	var o options
@@ -26,6 +27,7 @@ func main() {
 	flag.StringVar(&o.digests, "digests", "", "Folder with a file for each image that was pushed, which holds its digest.")
 	flag.StringVar(&o.bundles, "bundles", "", "Folder in which to write <operator>/bundle and catalog.")
 	flag.StringVar(&o.installs, "installs", "", "Folder in which to write nodeworks-<operator>.yaml.")
+	flag.StringVar(&o.alerts, "alerts", "", "Folder in which to write rules/ and prometheusrules/.")
 	flag.Parse()
 	if err := o.run(); err != nil {
 		fmt.Fprintln(os.Stderr, "release:", err)
@@ -55,6 +57,9 @@ func (o options) release(name string, version semver.Version) error {
 	b, err := bundle.New(operator, version)
 	if err == nil && o.bundles != "" {
 		err = errors.Join(b.Write(filepath.Join(o.bundles, name, "bundle")), b.WriteToCatalog(filepath.Join(o.bundles, "catalog"), bundleImage))
+	}
+	if err == nil && o.alerts != "" {
+		err = alerts.Write(filepath.Join(o.sources, "monitoring"), o.alerts, name)
 	}
 	if err != nil || o.installs == "" {
 		return err

@@ -22,17 +22,18 @@ dist/bin/darwin-%: FORCE
 # After `make push`, DIGESTS=dist/digests pins the install YAMLs too.
 DIGESTS ?=
 
-dist: $(ARCHES:%=dist/bin/linux-%) $(ARCHES:%=dist/bin/darwin-%) bin/tools/release ## Write archives, one install YAML per operator, and checksums to dist/release
+dist: $(ARCHES:%=dist/bin/linux-%) $(ARCHES:%=dist/bin/darwin-%) bin/tools/release ## Write archives, one install YAML per operator, the monitoring files and checksums to dist/release
 	rm -rf dist/release && mkdir -p dist/release
 	for arch in $(ARCHES); do \
 		tar -czf dist/release/nodeworks-$(VERSION)-linux-$$arch.tar.gz LICENSE README.md -C dist/bin/linux-$$arch $(notdir $(BINARIES)); \
 		tar -czf dist/release/nodeworks-$(VERSION)-darwin-$$arch.tar.gz LICENSE README.md -C dist/bin/darwin-$$arch $(notdir $(PLUGIN)); \
 	done
 	$(RELEASE) -digests '$(DIGESTS)' -installs dist/release
+	tar -czf dist/release/nodeworks-$(VERSION)-monitoring.tar.gz -C manifests $(addprefix monitoring/,prometheusrules rules numa-operands dashboard.json)
 	cd dist/release && sha256sum nodeworks-* > checksums.txt
 
-bundles: bin/tools/release ## Regenerate the OLM bundles and the catalog under manifests/
-	$(RELEASE) -bundles manifests
+bundles: bin/tools/release ## Regenerate the OLM bundles, the catalog and the alert rules under manifests/
+	$(RELEASE) -bundles manifests -alerts manifests/monitoring
 
 IMAGE := tools/release/image $(ENGINE) $(REGISTRY) $(VERSION)
 

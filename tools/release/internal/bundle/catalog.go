@@ -7,6 +7,7 @@ import (
 	olm "github.com/operator-framework/api/pkg/operators/v1alpha1"
 	"sigs.k8s.io/yaml"
 
+	"github.com/nodeworks-operators/nodeworks/tools/release/internal/generated"
 	"github.com/nodeworks-operators/nodeworks/tools/release/internal/sources"
 )
 
@@ -90,5 +91,5 @@ func (b *Bundle) WriteToCatalog(dir string, image sources.Image) error {
 		text.WriteString("---\n")
 		text.Write(encoded)
 	}
-	return errors.Join(writeFile(dir, "Containerfile", catalogContainerfile), writeFile(dir, "configs/"+b.Package()+"/catalog.yaml", text.String()))
+	return errors.Join(generated.Write(dir, "Containerfile", catalogContainerfile), generated.Write(dir, "configs/"+b.Package()+"/catalog.yaml", text.String()))
 }

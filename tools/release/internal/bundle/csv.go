@@ -23,10 +23,7 @@ import (
 	"github.com/nodeworks-operators/nodeworks/tools/release/internal/sources"
 )
 
-const (
-	channel    = "stable"
-	repository = "https://github.com/nodeworks-operators/nodeworks"
-)
+const channel = "stable"
 
 // Bundle is one version of one operator.
 type Bundle struct {
@@ -55,15 +52,15 @@ func New(operator *sources.Operator, release semver.Version) (*Bundle, error) {
 	}
 	b.csv.Annotations = labels.Merge(b.csv.Annotations, labels.Set{
 		"containerImage": operator.Image.String(),
-		"repository":     repository,
+		"repository":     sources.Repository,
 		"capabilities":   "Seamless Upgrades",
 		// Every earlier version upgrades straight to this one, so a catalog needs no history.
 		olm.SkipRangeAnnotationKey: fmt.Sprintf(">=0.0.0-0 <%s", release),
 	})
 	spec := &b.csv.Spec
 	spec.Version = version.OperatorVersion{Version: release}
-	spec.Provider = olm.AppLink{Name: "Nodeworks", URL: repository}
-	spec.Links = []olm.AppLink{{Name: "Manual", URL: fmt.Sprintf("%s/blob/main/docs/%s.md", repository, operator.Name)}}
+	spec.Provider = olm.AppLink{Name: "Nodeworks", URL: sources.Repository}
+	spec.Links = []olm.AppLink{{Name: "Manual", URL: fmt.Sprintf("%s/blob/main/docs/%s.md", sources.Repository, operator.Name)}}
 	spec.Icon = []olm.Icon{{MediaType: "image/svg+xml", Data: base64.StdEncoding.EncodeToString(icon)}}
 	for _, mode := range []olm.InstallModeType{
 		olm.InstallModeTypeOwnNamespace, olm.InstallModeTypeSingleNamespace, olm.InstallModeTypeMultiNamespace, olm.InstallModeTypeAllNamespaces,

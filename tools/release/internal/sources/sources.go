@@ -16,6 +16,9 @@ import (
 	"sigs.k8s.io/yaml"
 )
 
+// Repository is where the project and its manual are.
+const Repository = "https://github.com/nodeworks-operators/nodeworks"
+
 // defaultRegistry is where the sources say that the images are.
 const defaultRegistry = "localhost/nodeworks"
 
