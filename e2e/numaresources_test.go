@@ -2,7 +2,6 @@ package e2e_test
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"time"
 
@@ -123,15 +122,16 @@ var _ = Describe("The NUMA resources operator", Label("numaresources"), Ordered,
 	})
 
 	It("has the metrics that its alerts and panels name, as do the exporter and the scheduler", func(ctx context.Context) {
-		misnamed := &numav1.NUMAResourcesScheduler{Name: "misnamed"}
+		patch(ctx, scheduler, `{"spec":{"schedulerName":"default-scheduler"}}`) // which is refused
 		withoutExporter := &corev1.Node{
 			Name: "tainted", Labels: map[string]string{mcp.NodeRolePrefix + numaPool: ""},
 			Spec: corev1.NodeSpec{Taints: []corev1.Taint{{Key: "nodeworks.io/nowhere", Effect: corev1.TaintEffectNoSchedule}}},
 		}
-		create(ctx, misnamed, withoutExporter)
+		create(ctx, withoutExporter)
 		expectOperatorMonitored(ctx, operator)
 		expectNUMAOperandsMonitored(ctx, operator.Namespace())
-		Expect(errors.Join(cluster.Client.Delete(ctx, misnamed), cluster.Client.Delete(ctx, withoutExporter))).To(Succeed())
+		Expect(cluster.Client.Delete(ctx, withoutExporter)).To(Succeed())
+		patch(ctx, scheduler, `{"spec":{"schedulerName":null}}`)
 	})
 
 	It("keeps placing pods through an upgrade, which rolls its own image in", func(ctx context.Context) {
