@@ -37,7 +37,7 @@ build-flags = $(if $(findstring resource-topology-exporter,$1),-tags grpcnotrace
 $(BINARIES): bin/%: FORCE
 	go build $(call build-flags,$*) -o $@ ./$(filter %/$*,$(COMMANDS))
 
-test-deps: build $(CLUSTER) bin/stock bin/karpenter ## Build what tests run; after this, plain `go test` works too
+test-deps: build $(CLUSTER) bin/stock bin/karpenter bin/tools/release ## Build what tests run; after this, plain `go test` works too
 
 # Tests mostly wait for an API server, so more run at once than there are cores.
 test: test-deps $(if $(filter file,$(origin PACKAGES)),test-queries) ## Run every test (narrow with PACKAGES=./shared/... TESTFLAGS='-run Name')

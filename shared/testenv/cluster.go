@@ -49,6 +49,8 @@ type Cluster struct {
 
 	mu        sync.Mutex
 	processes []*Process
+	// routes holds, by namespace, the address that pods are given in place of the API server's.
+	routes map[string]*rest.Config
 }
 
 var routeLogs = sync.OnceFunc(func() { ctrllog.SetLogger(klog.Background()) })
@@ -60,7 +62,7 @@ func Start(options Options) (*Cluster, error) {
 	if err != nil {
 		return nil, err
 	}
-	cluster := &Cluster{Dir: dir}
+	cluster := &Cluster{Dir: dir, routes: map[string]*rest.Config{}}
 	if err := cluster.start(options); err != nil {
 		return nil, errors.Join(fmt.Errorf("starting the local cluster: %w", err), cluster.Stop())
 	}

@@ -1,6 +1,7 @@
 package testenv
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -38,6 +39,20 @@ func (c *Cluster) UserConfig(name string, groups ...string) (*rest.Config, error
 		return nil, fmt.Errorf("adding user %s: %w", name, err)
 	}
 	return user.Config(), nil
+}
+
+// RoutePods has a namespace's pods, from their next start, reach the API server through another server, such as a fault proxy.
+func (c *Cluster) RoutePods(namespace string, through *rest.Config) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.routes[namespace] = through
+}
+
+// PodConfig returns how a namespace's pods reach the API server, with no identity.
+func (c *Cluster) PodConfig(namespace string) *rest.Config {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return rest.AnonymousClientConfig(cmp.Or(c.routes[namespace], c.Config))
 }
 
 // KubeconfigFor encodes config as a kubeconfig. A program that loads it takes namespace for its pod's.

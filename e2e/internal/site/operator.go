@@ -78,6 +78,14 @@ func (o *Operator) Configure(ctx context.Context, env map[string]string) error {
 	return o.after(ctx, o.route.configure)
 }
 
+// Scale sets the number of its pods.
+func (o *Operator) Scale(ctx context.Context, replicas int) error {
+	return o.after(ctx, func(ctx context.Context) error {
+		_, err := o.site.Kubectl(ctx, "scale", "--namespace", o.Namespace(), "deployment/"+o.deployment(), fmt.Sprint("--replicas=", replicas))
+		return err
+	})
+}
+
 // Upgrade moves it to the next version.
 func (o *Operator) Upgrade(ctx context.Context) error {
 	o.version = o.site.options.NextVersion

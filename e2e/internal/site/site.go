@@ -36,6 +36,8 @@ type Options struct {
 	// Logs is the folder that gets every pod's log when a spec fails.
 	Logs  string
 	Kinds runtime.SchemeBuilder
+	// APIServerFlags are for the local cluster.
+	APIServerFlags map[string]string
 }
 
 // Site is an open cluster.
@@ -104,7 +106,7 @@ func (s *Site) StandInImage() string {
 }
 
 func (s *Site) startLocal(ctx context.Context, kinds runtime.SchemeBuilder) (err error) {
-	if s.Cluster, err = testenv.Start(testenv.Options{AddToScheme: kinds}); err != nil {
+	if s.Cluster, err = testenv.Start(testenv.Options{AddToScheme: kinds, APIServerFlags: s.options.APIServerFlags}); err != nil {
 		return err
 	}
 	_, managerErr := s.StartControllerManager()

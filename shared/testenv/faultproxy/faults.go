@@ -3,6 +3,7 @@ package faultproxy
 import (
 	"context"
 	"encoding/json"
+	"maps"
 	"net/http"
 	"net/http/httptest"
 	"slices"
@@ -54,6 +55,22 @@ func Before(do func(context.Context)) Fault {
 		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			do(r.Context())
 			next.ServeHTTP(w, r)
+		})
+	}
+}
+
+// After forwards the request, and calls do before the client gets any answer.
+func After(do func(context.Context)) Fault {
+	return func(next http.Handler) http.Handler {
+		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			reply := httptest.NewRecorder()
+			func() {
+				defer do(context.WithoutCancel(r.Context())) // also if the reply is dropped
+				next.ServeHTTP(reply, r)
+			}()
+			maps.Copy(w.Header(), reply.Header())
+			w.WriteHeader(reply.Code)
+			_, _ = reply.Body.WriteTo(w) // fails only if the client has left
 		})
 	}
 }

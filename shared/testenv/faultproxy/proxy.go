@@ -27,6 +27,9 @@ type Proxy struct {
 	rules    []*rule
 	requests []*Request
 	lags     map[string]*lag
+	// watching ends when the watches that are open are to be broken.
+	watching     context.Context
+	breakWatches context.CancelFunc
 }
 
 // Start starts a proxy that forwards under upstream's identity. The caller must Close it.
@@ -41,6 +44,7 @@ func Start(upstream *rest.Config) (*Proxy, error) {
 	}
 	quiet := log.New(io.Discard, "", 0) // broken connections are the point
 	proxy := &Proxy{lags: map[string]*lag{}}
+	proxy.watching, proxy.breakWatches = context.WithCancel(context.Background())
 	proxy.forward = &httputil.ReverseProxy{
 		Rewrite:        func(r *httputil.ProxyRequest) { r.SetURL(target) },
 		Transport:      transport,
@@ -97,13 +101,21 @@ func (p *Proxy) Count(match Match) int {
 
 type requestKey struct{}
 
+// RequestIn returns the request that Before or After is acting on.
+func RequestIn(ctx context.Context) Request { return *ctx.Value(requestKey{}).(*Request) }
+
 func (p *Proxy) serve(w http.ResponseWriter, r *http.Request) {
 	request, err := describe(r)
 	if err != nil {
 		http.Error(w, err.Error(), http.StatusBadRequest)
 		return
 	}
-	r = r.WithContext(context.WithValue(r.Context(), requestKey{}, request))
+	ctx, cancel := context.WithCancel(context.WithValue(r.Context(), requestKey{}, request))
+	defer cancel()
+	if request.Verb == "watch" {
+		defer p.onBreak(cancel)()
+	}
+	r = r.WithContext(ctx)
 	r.Body = io.NopCloser(bytes.NewReader(request.Body))
 
 	var handler http.Handler = p.forward

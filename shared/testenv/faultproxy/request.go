@@ -9,6 +9,7 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
 	apirequest "k8s.io/apiserver/pkg/endpoints/request"
 )
@@ -19,6 +20,7 @@ type Request struct {
 	Verb string
 	// Resource is as in RBAC: "machines" or "machinesets/status". It is empty for discovery.
 	Resource        string
+	API             schema.GroupVersion
 	Namespace, Name string
 	Query           url.Values
 	Body            []byte
@@ -51,6 +53,7 @@ func describe(r *http.Request) (*Request, error) {
 	return &Request{
 		Verb:      info.Verb,
 		Resource:  path.Join(info.Resource, info.Subresource),
+		API:       schema.GroupVersion{Group: info.APIGroup, Version: info.APIVersion},
 		Namespace: info.Namespace,
 		Name:      info.Name,
 		Query:     r.URL.Query(),
@@ -66,10 +69,11 @@ func Any(Request) bool { return true }
 
 // Writes matches every write, dry runs included, except to Leases.
 func Writes(r Request) bool {
-	return r.Resource != "leases" && r.isWrite()
+	return r.Resource != "leases" && r.IsWrite()
 }
 
-func (r Request) isWrite() bool {
+// IsWrite reports whether the request would change something, a Lease included.
+func (r Request) IsWrite() bool {
 	return slices.Contains([]string{"create", "update", "patch", "delete", "deletecollection"}, r.Verb)
 }
 
@@ -83,7 +87,7 @@ func On(verb, resource string) Match {
 
 // WritesTo matches every write to the given resources.
 func WritesTo(resources ...string) Match {
-	return func(r Request) bool { return r.isWrite() && slices.Contains(resources, r.Resource) }
+	return func(r Request) bool { return r.IsWrite() && slices.Contains(resources, r.Resource) }
 }
 
 // In narrows a match to one namespace.

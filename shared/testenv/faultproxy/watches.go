@@ -24,8 +24,33 @@ func (p *Proxy) HoldWatches(resource string) (release func()) {
 	return sync.OnceFunc(func() { close(released) })
 }
 
+// BreakWatches ends every open watch. The events that were being kept back are lost.
+func (p *Proxy) BreakWatches() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.breakWatches()
+	p.watching, p.breakWatches = context.WithCancel(context.Background())
+}
+
+func (p *Proxy) onBreak(do func()) (stop func() bool) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return context.AfterFunc(p.watching, do)
+}
+
+// ExpiredWatches counts the times that the API server has told a watch that its version is too old.
+func (p *Proxy) ExpiredWatches() (count int64) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, lag := range p.lags {
+		count += lag.expired.Load()
+	}
+	return count
+}
+
 // lag is how late the watches of one resource are.
 type lag struct {
+	expired atomic.Int64
 	delay atomic.Int64
 	hold  atomic.Pointer[chan struct{}]
 }
@@ -53,7 +78,9 @@ func (l *lag) wrap(ctx context.Context, stream io.ReadCloser) io.ReadCloser {
 	go func() {
 		defer writer.Close()
 		for next := range chunks {
-			l.wait(ctx, next.due)
+			if l.wait(ctx, next.due); ctx.Err() != nil {
+				return
+			}
 			if _, err := writer.Write(next.data); err != nil {
 				return
 			}
@@ -68,6 +95,9 @@ func (l *lag) receive(ctx context.Context, stream io.ReadCloser, chunks chan<- c
 	buffer := make([]byte, bufferSize)
 	for {
 		n, err := stream.Read(buffer)
+		if bytes.Contains(buffer[:n], []byte("too old")) { // in JSON and in protobuf alike
+			l.expired.Add(1)
+		}
 		select {
 		case chunks <- chunk{data: bytes.Clone(buffer[:n]), due: time.Now().Add(time.Duration(l.delay.Load()))}:
 		case <-ctx.Done():

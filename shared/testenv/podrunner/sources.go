@@ -9,7 +9,6 @@ import (
 	authenticationv1 "k8s.io/api/authentication/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/client-go/rest"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
@@ -132,7 +131,7 @@ func (p *Pod) kubeconfig(ctx context.Context) (string, error) {
 	if err != nil || !ptr.Deref(p.Object.Spec.AutomountServiceAccountToken, ptr.Deref(account.AutomountServiceAccountToken, true)) {
 		return "", err
 	}
-	config := rest.AnonymousClientConfig(p.runner.cluster.Config)
+	config := p.runner.cluster.PodConfig(p.Object.Namespace)
 	if config.BearerToken, err = p.token(ctx, ""); err != nil {
 		return "", err
 	}
