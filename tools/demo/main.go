@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"syscall"
 
 	"github.com/go-logr/logr"
@@ -21,6 +22,14 @@ import (
 	"github.com/nodeworks-operators/nodeworks/tools/demo/internal/stage"
 	"github.com/nodeworks-operators/nodeworks/tools/internal/pick"
 )
+
+const invitation = `
+The cluster stays up until Ctrl-C. In another shell:
+
+  export KUBECONFIG=%q PATH="%s:%s:$PATH"
+  kubectl get nodes
+  kubectl nodeworks status
+`
 
 func allChapters() []stage.Chapter {
 	return []stage.Chapter{machineset.Chapter(), kubescheduler.Chapter(), numaresources.Chapter, karpenter.Chapter()}
@@ -61,8 +70,7 @@ func run(ctx context.Context, names []string, keep bool) (err error) {
 		if err != nil {
 			fmt.Printf("\nFailed: %v\n", err)
 		}
-		fmt.Printf("\nThe cluster stays up until Ctrl-C. In another shell:\n\n  export KUBECONFIG=%s\n  %s get nodes\n",
-			s.Kubeconfig, testenv.Asset("kubectl"))
+		fmt.Printf(invitation, s.Kubeconfig, filepath.Dir(testenv.Asset("kubectl")), testenv.RepoFile("bin"))
 		<-ctx.Done()
 	}
 	return err

@@ -35,7 +35,7 @@ func Chapter() stage.Chapter {
 		AddToScheme: sim.Kinds,
 		Run: func(ctx context.Context, s *stage.Stage) error {
 			c := &chapter{Stage: s, object: &v1alpha1.HostedScheduler{Namespace: namespace, Name: "cluster"}}
-			return stage.InOrder(ctx, c.startHostedCluster, c.install, c.optIn, c.switchProfile, c.refuseBadInput)
+			return stage.InOrder(ctx, c.startHostedCluster, c.install, c.optIn, c.switchProfile, c.refuseBadInput, c.mendInput)
 		},
 	}
 }
@@ -91,6 +91,15 @@ func (c *chapter) refuseBadInput(ctx context.Context) error {
 		return err
 	}
 	return c.place(ctx, ours, packed, "the running scheduler is untouched")
+}
+
+// mendInput also leaves a healthy cluster to those who keep it.
+func (c *chapter) mendInput(ctx context.Context) error {
+	c.Step("Take that list back.")
+	if err := c.Show(ctx, "patch", "hostedcontrolplane", "demo", "-n", namespace, "--type=merge", "-p", `{"spec":{"configuration":{"apiServer":null}}}`); err != nil {
+		return err
+	}
+	return c.awaitRollout(ctx)
 }
 
 func (c *chapter) awaitRollout(ctx context.Context) error {
