@@ -20,7 +20,7 @@ func measureFloor(ctx context.Context, run *report.Run, cluster *testenv.Cluster
 		return err
 	}
 	fetch := func(path string) (int64, error) {
-		body, err := bare.RESTClient().Get().AbsPath(path).SetHeader("Accept", runtime.ContentTypeProtobuf, runtime.ContentTypeJSON).Stream(ctx)
+		body, err := bare.RESTClient().Get().AbsPath(path).SetHeader("Accept", runtime.ContentTypeProtobuf+","+runtime.ContentTypeJSON).Stream(ctx)
 		if err != nil {
 			return 0, err
 		}

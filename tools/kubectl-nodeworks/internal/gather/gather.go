@@ -36,9 +36,14 @@ func (o *Outcome) Failed() bool { return o.Err != nil && !o.Absent() }
 
 // List starts to fill a list.
 func (r *Reads) List(ctx context.Context, what string, list client.ObjectList, options ...client.ListOption) *Outcome {
+	return r.Start(what, func() error { return r.reader.List(ctx, list, options...) })
+}
+
+// Start starts a read of any other kind.
+func (r *Reads) Start(what string, read func() error) *Outcome {
 	outcome := &Outcome{What: what}
 	r.outcomes = append(r.outcomes, outcome)
-	r.running.Go(func() { outcome.Err = r.reader.List(ctx, list, options...) })
+	r.running.Go(func() { outcome.Err = read() })
 	return outcome
 }
 

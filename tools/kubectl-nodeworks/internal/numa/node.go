@@ -10,7 +10,6 @@ import (
 	nrtv1alpha2 "github.com/k8stopologyawareschedwg/noderesourcetopology-api/pkg/apis/topology/v1alpha2"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
-	resourcehelper "k8s.io/component-helpers/resource"
 
 	"github.com/nodeworks-operators/nodeworks/operators/numaresources/pkg/ledger"
 )
@@ -24,8 +23,8 @@ type Node struct {
 	Trust  ledger.Trust
 
 	topology *nrtv1alpha2.NodeResourceTopology
-	pods     []*corev1.Pod
-	leases   ledger.Leases
+	tenants
+	leases ledger.Leases
 }
 
 func (c *Cluster) assemble(read *objects, names []string) {
@@ -47,9 +46,9 @@ func (c *Cluster) assemble(read *objects, names []string) {
 			n.topology = report
 		}
 	}
-	for i := range read.pods.Items {
-		if n := nodes[read.pods.Items[i].Spec.NodeName]; n != nil {
-			n.pods = append(n.pods, &read.pods.Items[i])
+	for name, bound := range read.pods {
+		if n := nodes[name]; n != nil {
+			n.tenants = *bound
 		}
 	}
 	for i := range read.leases.Items {
@@ -97,12 +96,8 @@ func (n *Node) Unrequested() corev1.ResourceList {
 		}
 	}
 	take(corev1.ResourcePods, *resource.NewQuantity(int64(len(n.pods)), resource.DecimalSI))
-	// A pod that is being resized counts with the larger of its two sizes.
-	options := resourcehelper.PodResourcesOptions{UseStatusResources: true, InPlacePodLevelResourcesVerticalScalingEnabled: true}
-	for _, pod := range n.pods {
-		for name, request := range resourcehelper.PodRequests(pod, options) {
-			take(name, request)
-		}
+	for name, amount := range n.requested {
+		take(name, amount)
 	}
 	return left
 }

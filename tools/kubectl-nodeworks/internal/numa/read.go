@@ -53,7 +53,7 @@ func NewClient(env *plugin.Env) (client.Reader, error) {
 type objects struct {
 	nodes      corev1.NodeList
 	topologies nrtv1alpha2.NodeResourceTopologyList
-	pods       corev1.PodList
+	pods       map[string]*tenants
 	leases     coordinationv1.LeaseList
 }
 
@@ -73,7 +73,10 @@ func Read(ctx context.Context, c client.Reader, names ...string) (*Cluster, erro
 	reads := gather.From(c)
 	reads.List(ctx, Topologies, &read.topologies, byName)
 	reads.List(ctx, Nodes, &read.nodes, byName)
-	reads.List(ctx, Pods, &read.pods, client.MatchingFieldsSelector{Selector: active})
+	reads.Start(Pods, func() (err error) {
+		read.pods, err = readPods(ctx, c, active)
+		return err
+	})
 	reads.List(ctx, Leases, &read.leases, byName, client.MatchingLabels{topology.LeaseLabel: "true"})
 
 	cluster := &Cluster{}
