@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 	"testing"
 	"time"
@@ -36,6 +37,18 @@ func TestPodEventsAloneKeepTheTopologyCurrent(t *testing.T) {
 
 	watches := r.proxy.Requests(func(request faultproxy.Request) bool { return request.Verb == "watch" || request.Verb == "list" })
 	r.Expect(watches).To(HaveEach(HaveField("Query", HaveKeyWithValue("fieldSelector", ConsistOf(HaveSuffix("="+r.name))))))
+}
+
+func TestAStreamOfPodsSharesItsWrites(t *testing.T) {
+	r := newRig(t)
+	began := time.Now()
+	r.start()
+	for i := range 28 {
+		r.pod(fmt.Sprint("pod-", i), 1, kubelet.GiB)
+		time.Sleep(50 * time.Millisecond)
+	}
+	r.awaitFree(topology.ResourceCPU, 0, 0)
+	r.Expect(r.proxy.Count(faultproxy.WritesTo(topologies))).To(BeNumerically("<=", 2+2*time.Since(began).Seconds()))
 }
 
 func TestAKubeletThatIsLateIsAskedAgain(t *testing.T) {

@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	nrtv1alpha2 "github.com/k8stopologyawareschedwg/noderesourcetopology-api/pkg/apis/topology/v1alpha2"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
@@ -52,6 +53,8 @@ type exporter struct {
 	session                                   *session
 	lastStates                                podStates
 	lastSettings                              topology.Kubelet
+	lastNode                                  *topology.Node
+	lastEncoded                               *nrtv1alpha2.NodeResourceTopology
 	lastFingerprint                           string
 	failingSince                              time.Time
 	passProblem, configProblem, reportProblem problem

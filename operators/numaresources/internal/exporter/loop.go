@@ -19,6 +19,10 @@ const (
 	repollFor = 10 * time.Second
 	// scanBurst keeps a burst of scans within the kubelet's burst of 10 calls.
 	scanBurst = 3
+	// After writeBurst writes, one follows in each writeSpacing. Two for each pod of a burst would be
+	// half of the API server's work then, and the scheduler counts the pods that it has bound anyway.
+	writeBurst   = 2
+	writeSpacing = 500 * time.Millisecond
 )
 
 // loop runs passes until ctx ends.
@@ -27,6 +31,7 @@ func (e *exporter) loop(ctx context.Context) error {
 	if e.options.ScansPerSecond > 0 {
 		limiter.SetLimit(rate.Limit(e.options.ScansPerSecond))
 	}
+	writes := rate.NewLimiter(rate.Every(writeSpacing), writeBurst-1)
 	cause, lastEvent, lastPass := reactive, time.Now(), time.Now()
 	for limiter.Wait(ctx) == nil {
 		// This pass serves every event so far.
@@ -44,6 +49,9 @@ func (e *exporter) loop(ctx context.Context) error {
 		reportErr := e.report(ctx, result)
 		if e.options.OneShot && (result.err() == nil || (e.failing() && !errors.Is(result.scanErr, errStarting))) {
 			return result.err()
+		}
+		if result.wrote && writes.Wait(ctx) != nil {
+			break
 		}
 
 		var delay time.Duration

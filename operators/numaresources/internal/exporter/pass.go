@@ -38,6 +38,7 @@ type outcome struct {
 	scanErr, publishErr error
 	// behind asks for another scan soon.
 	behind bool
+	wrote  bool
 }
 
 func (o outcome) err() error { return errors.Join(o.scanErr, o.publishErr) }
@@ -59,7 +60,8 @@ func (e *exporter) pass(ctx context.Context, cause trigger, slept time.Duration)
 	if e.options.NoPublish {
 		return outcome{}
 	}
-	return outcome{publishErr: e.publish(ctx, node, cause, slept), behind: behind}
+	operation, err := e.publish(ctx, node, cause, slept)
+	return outcome{publishErr: err, behind: behind, wrote: operation != publish.Nothing}
 }
 
 func (e *exporter) scan(ctx context.Context) (node *topology.Node, behind bool, err error) {
@@ -103,11 +105,11 @@ func (e *exporter) scan(ctx context.Context) (node *topology.Node, behind bool, 
 	return node, behind, nil
 }
 
-func (e *exporter) publish(ctx context.Context, node *topology.Node, cause trigger, slept time.Duration) error {
+func (e *exporter) publish(ctx context.Context, node *topology.Node, cause trigger, slept time.Duration) (publish.Operation, error) {
 	owner, exists := e.node.Get(e.options.NodeName)
 	if !exists {
 		// Writing now would bring back what the garbage collector has removed.
-		return fmt.Errorf("there is no Node %s", e.options.NodeName)
+		return publish.Nothing, fmt.Errorf("there is no Node %s", e.options.NodeName)
 	}
 	marks := publish.Marks{Pool: e.options.Pool}
 	if e.options.AddOwner {
@@ -121,10 +123,15 @@ func (e *exporter) publish(ctx context.Context, node *topology.Node, cause trigg
 		node.LeaseNamespace = e.lease.Namespace
 	}
 
+	// Most scans find no change, and encoding would be half of their cost.
+	if !reflect.DeepEqual(node, e.lastNode) {
+		e.lastNode, e.lastEncoded = node, node.Encode()
+	}
+
 	began := time.Now()
-	operation, err := e.topology.Write(ctx, node.Encode(), marks, notes)
+	operation, err := e.topology.Write(ctx, e.lastEncoded, marks, notes)
 	if err != nil {
-		return err
+		return operation, err
 	}
 	if operation != publish.Nothing {
 		klog.FromContext(ctx).V(4).Info("Wrote the topology", "operation", operation, "trigger", cause, "pods", len(node.Pods))
@@ -132,14 +139,14 @@ func (e *exporter) publish(ctx context.Context, node *topology.Node, cause trigg
 		e.metrics.operationDelay.WithLabelValues("node_resource_object_update", string(cause)).Set(milliseconds(time.Since(began)))
 	}
 	if e.lease == nil {
-		return nil
+		return operation, nil
 	}
 	if operation == publish.Create {
 		// Whoever removed the topology may have removed the Lease with it.
 		e.lease.Doubt()
 	}
 	marks.Owner = owner.uid
-	return e.lease.Keep(ctx, time.Now(), marks)
+	return operation, e.lease.Keep(ctx, time.Now(), marks)
 }
 
 func (e *exporter) refreshConfig(logger klog.Logger) {
