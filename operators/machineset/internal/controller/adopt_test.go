@@ -50,6 +50,15 @@ func TestAnOrphanThatAppearsLaterIsAdopted(t *testing.T) {
 	w.Expect(w.ownersOf("b")).To(ConsistOf(HaveField("UID", set.UID)))
 }
 
+func TestASetThatDoesNotSelectByItsNameAdoptsToo(t *testing.T) {
+	w := newWorld(t)
+	set := w.addSet("workers", 0, func(set *machinev1.MachineSet) { delete(set.Spec.Selector.MatchLabels, sim.SetLabel) })
+	w.start()
+	w.awaitReplicas(set, 0)
+	w.create(sim.NewOrphan(set, "orphan"))
+	w.Eventually(w.eventsOf("MachinesAdopted")).Should(ConsistOf(HaveSuffix(": orphan")))
+}
+
 func TestAMachineOfAnEarlierSetOfTheSameNameIsLeftAlone(t *testing.T) {
 	w := newWorld(t)
 	set := w.addSet("workers", 1)

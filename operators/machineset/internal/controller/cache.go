@@ -9,6 +9,7 @@ import (
 	machinev1 "github.com/openshift/api/machine/v1beta1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -21,6 +22,10 @@ const (
 	byNode       = "nodeworks.io/node"
 	// noController is the byController value of orphans. No UID looks like it.
 	noController = "none"
+	bySetLabel   = "nodeworks.io/set-label"
+	// setLabel is in the selector of every set that OpenShift's installer writes. Through it, orphans and
+	// sets find each other without a look at all the others, which matters after a restore from a backup.
+	setLabel = "machine.openshift.io/cluster-api-machineset"
 
 	resyncPeriod = 10 * time.Minute
 )
@@ -87,7 +92,11 @@ func addIndexes(ctx context.Context, indexer client.FieldIndexer) error {
 			if controller := metav1.GetControllerOfNoCopy(machine); controller != nil {
 				return []string{string(controller.UID)}
 			}
-			return []string{noController}
+			return []string{noController, orphansWith(machine.GetLabels()[setLabel])}
+		}),
+		indexer.IndexField(ctx, newSetObject(), bySetLabel, func(set client.Object) []string {
+			value, _, _ := unstructured.NestedString(set.(*unstructured.Unstructured).Object, "spec", "selector", "matchLabels", setLabel)
+			return []string{value}
 		}),
 		indexer.IndexField(ctx, &machinev1.Machine{}, byNode, func(machine client.Object) []string {
 			if ref := machine.(*machinev1.Machine).Status.NodeRef; ref != nil {
@@ -98,13 +107,20 @@ func addIndexes(ctx context.Context, indexer client.FieldIndexer) error {
 	)
 }
 
-// cachedMachines returns the Machines that set controls, and its namespace's orphans.
+// orphansWith returns the second byController value of the orphans whose setLabel has a value.
+func orphansWith(value string) string { return noController + "=" + value }
+
+// cachedMachines returns the Machines that set controls, and the orphans that it may select.
 func (r *Reconciler) cachedMachines(ctx context.Context, set machineSet) ([]*machinev1.Machine, error) {
 	owned, err := listMachines(ctx, r.Client, client.InNamespace(set.Namespace), client.MatchingFields{byController: string(set.UID)})
 	if err != nil {
 		return nil, err
 	}
-	orphans, err := listMachines(ctx, r.Client, client.InNamespace(set.Namespace), client.MatchingFields{byController: noController})
+	candidates := noController
+	if value := set.Spec.Selector.MatchLabels[setLabel]; value != "" {
+		candidates = orphansWith(value)
+	}
+	orphans, err := listMachines(ctx, r.Client, client.InNamespace(set.Namespace), client.MatchingFields{byController: candidates})
 	return append(owned, orphans...), err
 }
 

@@ -20,7 +20,6 @@ import (
 	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
 	"github.com/nodeworks-operators/nodeworks/shared/operator"
@@ -67,7 +66,7 @@ func New(ctx context.Context, mgr manager.Manager, options Options) (*Reconciler
 		return nil, err
 	}
 	if err := addIndexes(ctx, mgr.GetFieldIndexer()); err != nil {
-		return nil, fmt.Errorf("indexing Machines: %w", err)
+		return nil, fmt.Errorf("indexing Machines and their sets: %w", err)
 	}
 	cached, err := client.New(mgr.GetConfig(), client.Options{
 		HTTPClient: mgr.GetHTTPClient(),
@@ -98,8 +97,8 @@ func New(ctx context.Context, mgr manager.Manager, options Options) (*Reconciler
 func (r *Reconciler) Register(mgr manager.Manager) error {
 	return operator.NewController(mgr, name, workers).
 		For(newSetObject()).
-		Watches(&machinev1.Machine{}, handler.EnqueueRequestsFromMapFunc(r.setsOfMachine), builder.WithPredicates(machineChanged)).
-		Watches(&corev1.Node{}, handler.EnqueueRequestsFromMapFunc(r.setsOfNode), builder.WithPredicates(readinessChanged)).
+		Watches(&machinev1.Machine{}, r.gathering(r.setsOfMachine), builder.WithPredicates(machineChanged)).
+		Watches(&corev1.Node{}, r.gathering(r.setsOfNode), builder.WithPredicates(readinessChanged)).
 		Complete(r)
 }
 
