@@ -82,11 +82,12 @@ var _ = Describe("The kube-scheduler operator", Label("kube-scheduler"), Ordered
 	It("has the metrics that its alerts and panels name", func(ctx context.Context) {
 		const podless = "clusters-podless"
 		plane := hypershift.NewControlPlane(podless)
+		create(ctx, namespaceNamed(podless), noPodsIn(podless), plane)
 		config, theirs, err := sim.StockScheduler(plane)
 		Expect(err).NotTo(HaveOccurred())
 		kubeconfig, serving := must(sim.NewCredentials(guest.Cluster)).Secrets(podless)
 		takeover := &v1alpha1.HostedScheduler{Namespace: podless, Name: "cluster", Spec: v1alpha1.HostedSchedulerSpec{Mode: v1alpha1.Takeover}}
-		create(ctx, namespaceNamed(podless), noPodsIn(podless), plane, kubeconfig, serving, config, theirs, takeover)
+		create(ctx, kubeconfig, serving, config, theirs, takeover)
 		expectOperatorMonitored(ctx, operator)
 	})
 

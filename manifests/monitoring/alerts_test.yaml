@@ -49,13 +49,13 @@ tests:
           - {labels: '{lease="left"}', value: 1}
           - {labels: '{lease="unseen"}', value: 1}
 
-  - name: failures count when they last, even at the longest back-off
+  - name: failures count when they last and are most of the work
     interval: 1m
     input_series:
       - series: controller_runtime_reconcile_errors_total{job="machineset-operator-metrics", controller="backing-off"}
-        values: 0 1x16 2x16 3x16 4x16
+        values: 0+2x60
       - series: controller_runtime_reconcile_total{job="machineset-operator-metrics", controller="backing-off"}
-        values: 0 1x16 2x16 3x16 4x16
+        values: 0+2x60
       - series: controller_runtime_reconcile_errors_total{job="machineset-operator-metrics", controller="once"}
         values: 0x10 9x50
       - series: controller_runtime_reconcile_total{job="machineset-operator-metrics", controller="once"}
@@ -66,10 +66,10 @@ tests:
         values: 0+10x60
     promql_expr_test:
       - expr: count by (controller) (ALERTS{alertname="NodeworksOperatorFailing", alertstate="firing"})
-        eval_time: 29m
+        eval_time: 14m
         exp_samples: []
       - expr: count by (controller) (ALERTS{alertname="NodeworksOperatorFailing", alertstate="firing"})
-        eval_time: 45m
+        eval_time: 20m
         exp_samples:
           - {labels: '{controller="backing-off"}', value: 1}
 

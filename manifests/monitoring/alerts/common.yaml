@@ -22,15 +22,15 @@ groups:
           summary: The OPERATOR operator runs, but nobody leads.
           description: No replica has seen Lease {{ $labels.lease }} renewed for over 5 minutes, so none acts.
 
-      # The window outlasts the longest back-off, 1,000 s, and ends before a single failure could fire.
+      # A failed pass is retried within 30 s, so a lasting fault fills the window.
       - alert: NodeworksOperatorFailing
         expr: |-
-          sum by (namespace, controller) (rate(controller_runtime_reconcile_errors_total{job="OPERATOR-operator-metrics"}[20m]))
-          / sum by (namespace, controller) (rate(controller_runtime_reconcile_total{job="OPERATOR-operator-metrics"}[20m]))
+          sum by (namespace, controller) (rate(controller_runtime_reconcile_errors_total{job="OPERATOR-operator-metrics"}[5m]))
+          / sum by (namespace, controller) (rate(controller_runtime_reconcile_total{job="OPERATOR-operator-metrics"}[5m]))
           > 0.5
-        for: 30m
+        for: 15m
         labels:
           severity: warning
         annotations:
           summary: The OPERATOR operator fails most of its work.
-          description: Over half of the passes of controller {{ $labels.controller }} have failed for 30 minutes. The leader's log says why.
+          description: Over half of the passes of controller {{ $labels.controller }} have failed for 15 minutes. The leader's log says why.

@@ -36,14 +36,14 @@ spec:
     - alert: NodeworksOperatorFailing
       annotations:
         description: Over half of the passes of controller {{ $labels.controller }}
-          have failed for 30 minutes. The leader's log says why.
+          have failed for 15 minutes. The leader's log says why.
         runbook_url: https://github.com/nodeworks-operators/nodeworks/blob/main/docs/monitoring.md#nodeworksoperatorfailing
         summary: The karpenter operator fails most of its work.
       expr: |-
-        sum by (namespace, controller) (rate(controller_runtime_reconcile_errors_total{job="karpenter-operator-metrics"}[20m]))
-        / sum by (namespace, controller) (rate(controller_runtime_reconcile_total{job="karpenter-operator-metrics"}[20m]))
+        sum by (namespace, controller) (rate(controller_runtime_reconcile_errors_total{job="karpenter-operator-metrics"}[5m]))
+        / sum by (namespace, controller) (rate(controller_runtime_reconcile_total{job="karpenter-operator-metrics"}[5m]))
         > 0.5
-      for: 30m
+      for: 15m
       labels:
         severity: warning
   - name: nodeworks-karpenter

@@ -27,14 +27,14 @@ groups:
   - alert: NodeworksOperatorFailing
     annotations:
       description: Over half of the passes of controller {{ $labels.controller }}
-        have failed for 30 minutes. The leader's log says why.
+        have failed for 15 minutes. The leader's log says why.
       runbook_url: https://github.com/nodeworks-operators/nodeworks/blob/main/docs/monitoring.md#nodeworksoperatorfailing
       summary: The kube-scheduler operator fails most of its work.
     expr: |-
-      sum by (namespace, controller) (rate(controller_runtime_reconcile_errors_total{job="kube-scheduler-operator-metrics"}[20m]))
-      / sum by (namespace, controller) (rate(controller_runtime_reconcile_total{job="kube-scheduler-operator-metrics"}[20m]))
+      sum by (namespace, controller) (rate(controller_runtime_reconcile_errors_total{job="kube-scheduler-operator-metrics"}[5m]))
+      / sum by (namespace, controller) (rate(controller_runtime_reconcile_total{job="kube-scheduler-operator-metrics"}[5m]))
       > 0.5
-    for: 30m
+    for: 15m
     labels:
       severity: warning
 - name: nodeworks-kube-scheduler
