@@ -16,6 +16,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/healthz"
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
+
+	"github.com/nodeworks-operators/nodeworks/shared/salvage/salvagecache"
 )
 
 // Options is what differs between the operators' managers.
@@ -34,6 +36,7 @@ func NewManager(connection Connection, flags *Flags, options Options) (manager.M
 	settings := manager.Options{
 		Scheme:                 options.Scheme,
 		Cache:                  options.Cache,
+		NewCache:               salvagecache.New,
 		Client:                 options.Client,
 		HealthProbeBindAddress: flags.HealthAddress,
 		PprofBindAddress:       flags.PprofAddress,

@@ -15,6 +15,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
+
+	"github.com/nodeworks-operators/nodeworks/shared/salvage/salvagecache"
 )
 
 // discoveryRetries covers the moment between a CRD being established and discovery listing it.
@@ -141,7 +143,7 @@ func (k *Kind) serve(ctx context.Context) {
 }
 
 func (k *Kind) newCache(ctx context.Context) (cache.Cache, error) {
-	objects, err := cache.New(k.mgr.GetConfig(), cache.Options{
+	objects, err := salvagecache.New(k.mgr.GetConfig(), cache.Options{
 		HTTPClient: k.mgr.GetHTTPClient(), Scheme: k.mgr.GetScheme(), Mapper: k.mgr.GetRESTMapper(),
 		DefaultTransform: cache.TransformStripManagedFields(),
 		ByObject:         map[client.Object]cache.ByObject{k.example: k.config.Cache},

@@ -35,6 +35,7 @@ import (
 	"github.com/nodeworks-operators/nodeworks/shared/hcp"
 	"github.com/nodeworks-operators/nodeworks/shared/objectstate"
 	"github.com/nodeworks-operators/nodeworks/shared/operator/byname"
+	"github.com/nodeworks-operators/nodeworks/shared/salvage/salvagecache"
 )
 
 const (
@@ -122,6 +123,7 @@ func (s *session) connectGuest(ctx context.Context) (err error) {
 	}
 	s.guest, err = cluster.New(config, func(options *cluster.Options) {
 		options.Scheme, options.MapperProvider, options.Logger = s.management.GetScheme(), guestMapper, log.FromContext(ctx)
+		options.NewCache = salvagecache.New
 		options.Cache, options.Client.FieldOwner = cache.Options{DefaultTransform: trimGuestObject, ReaderFailOnMissingInformer: true}, Name
 	})
 	if err != nil {

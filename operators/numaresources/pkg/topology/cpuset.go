@@ -2,7 +2,8 @@ package topology
 
 import (
 	"fmt"
-	"regexp"
+	"strconv"
+	"strings"
 
 	"k8s.io/utils/cpuset"
 )
@@ -10,8 +11,8 @@ import (
 // CPUSet is a sorted list of CPU IDs. Its text form is the kernel's, "0-3,8".
 type CPUSet []int
 
-// Linux has at most 8,192 CPUs, and a range is expanded in memory.
-var hugeCPUID = regexp.MustCompile(`\d{5}`)
+// maxCPUs bounds a list, whose ranges are expanded in memory. Linux has at most 8,192 CPUs.
+const maxCPUs = 10_000
 
 func (s CPUSet) String() string { return cpuset.New(s...).String() }
 
@@ -20,8 +21,15 @@ func (s CPUSet) MarshalText() ([]byte, error) { return []byte(s.String()), nil }
 
 // UnmarshalText implements encoding.TextUnmarshaler.
 func (s *CPUSet) UnmarshalText(text []byte) error {
-	if hugeCPUID.Match(text) {
-		return fmt.Errorf("CPU list %q has an ID above 9999", text)
+	// Ranges may overlap, so each one counts. What is not a number is left for Parse to name.
+	var count int
+	for part := range strings.SplitSeq(string(text), ",") {
+		from, to, _ := strings.Cut(part, "-")
+		first, _ := strconv.Atoi(from)
+		last, _ := strconv.Atoi(to)
+		if count += 1 + max(0, last-first); max(first, last) >= maxCPUs || count > maxCPUs {
+			return fmt.Errorf("CPU list %.100q has an ID above %d, or more than %d CPUs", text, maxCPUs-1, maxCPUs)
+		}
 	}
 	set, err := cpuset.Parse(string(text))
 	if err != nil {

@@ -3,12 +3,16 @@ package topology
 import (
 	"cmp"
 	"encoding/json"
-	"errors"
+	jsonv2 "encoding/json/v2"
 	"fmt"
+	"math"
 	"slices"
 
 	nrtv1alpha2 "github.com/k8stopologyawareschedwg/noderesourcetopology-api/pkg/apis/topology/v1alpha2"
 	"github.com/k8stopologyawareschedwg/podfingerprint"
+	"k8s.io/apimachinery/pkg/api/resource"
+
+	"github.com/nodeworks-operators/nodeworks/shared/salvage"
 )
 
 // legacyPolicies translates the topologyPolicies field, which exporters wrote before there were attributes.
@@ -37,6 +41,10 @@ func Decode(nrt *nrtv1alpha2.NodeResourceTopology) (*Node, error) {
 }
 
 func decode(nrt *nrtv1alpha2.NodeResourceTopology) (*Node, error) {
+	if field, unreadable := nrt.Annotations[salvage.Annotation]; unreadable {
+		return nil, fmt.Errorf("the value of %s cannot be read", field)
+	}
+	options := newFieldOptions()
 	node := &Node{
 		Name:              nrt.Name,
 		Fingerprint:       cmp.Or(attribute(nrt.Attributes, podfingerprint.Attribute), nrt.Annotations[podfingerprint.Annotation]),
@@ -44,14 +52,14 @@ func decode(nrt *nrtv1alpha2.NodeResourceTopology) (*Node, error) {
 		Placement:         attribute(nrt.Attributes, attributePlacement),
 		Extended:          attribute(nrt.Attributes, AttributeKubelet) != "",
 	}
-	if err := decodeFields(nrt.Attributes, node.fields()); err != nil {
+	if err := decodeFields(nrt.Attributes, node.fields(), options); err != nil {
 		return nil, err
 	}
 	for _, encoded := range nrt.Zones {
 		if encoded.Type != zoneType {
 			continue
 		}
-		zone, err := decodeZone(encoded)
+		zone, err := decodeZone(encoded, options)
 		if err != nil {
 			return nil, fmt.Errorf("zone %s: %w", encoded.Name, err)
 		}
@@ -64,7 +72,7 @@ func decode(nrt *nrtv1alpha2.NodeResourceTopology) (*Node, error) {
 	if !node.Extended {
 		settings.InferManagers(node.Zones)
 	}
-	return node, errors.Join(settings.Validate(), node.validateZoneIDs())
+	return node, node.Validate()
 }
 
 // PolicyOf returns the topology manager's policy and scope without decoding the rest of the object.
@@ -78,7 +86,7 @@ func PolicyOf(nrt *nrtv1alpha2.NodeResourceTopology) (Policy, Scope) {
 		cmp.Or(Scope(attribute(nrt.Attributes, AttributeScope)), legacy.scope, ScopeContainer)
 }
 
-func decodeZone(encoded nrtv1alpha2.Zone) (Zone, error) {
+func decodeZone(encoded nrtv1alpha2.Zone, options json.Options) (Zone, error) {
 	id, err := parseZoneName(encoded.Name)
 	if err != nil {
 		return Zone{}, err
@@ -97,43 +105,47 @@ func decodeZone(encoded nrtv1alpha2.Zone) (Zone, error) {
 		zone.Distances[to] = cost.Value
 	}
 	for _, info := range encoded.Resources {
-		amounts := Amounts{Capacity: info.Capacity.Value(), Allocatable: info.Allocatable.Value(), Available: info.Available.Value()}
-		if min(amounts.Capacity, amounts.Allocatable, amounts.Available) < 0 {
-			return Zone{}, fmt.Errorf("resource %s has a negative amount", info.Name)
-		}
-		zone.Resources[ResourceName(info.Name)] = amounts
+		zone.Resources[ResourceName(info.Name)] = Amounts{Capacity: amountOf(info.Capacity), Allocatable: amountOf(info.Allocatable), Available: amountOf(info.Available)}
 	}
-	err = decodeFields(encoded.Attributes, zone.fields())
+	err = decodeFields(encoded.Attributes, zone.fields(), options)
 	return zone, err
 }
 
-// validateZoneIDs checks that zones are distinct, and that pinned memory lies in them.
-func (n *Node) validateZoneIDs() error {
-	var known, used ZoneSet
-	for _, zone := range n.Zones {
-		if known.Has(zone.ID) {
-			return fmt.Errorf("zone %s is listed twice", ZoneName(zone.ID))
-		}
-		known |= NewZoneSet(zone.ID)
+// amountOf returns -1 for one that is too large to convert.
+func amountOf(amount resource.Quantity) int64 {
+	if math.Abs(amount.AsApproximateFloat64()) > MaxAmount {
+		return -1
 	}
-	for _, pod := range n.Pods {
-		for _, container := range pod.Containers {
-			used |= container.MemoryZones
-		}
-	}
-	if unknown := used &^ known; unknown != 0 {
-		return fmt.Errorf("memory is pinned to zones %s, which are not listed", unknown)
-	}
-	return nil
+	return amount.Value()
 }
 
-func decodeFields(attributes nrtv1alpha2.AttributeList, fields []field) error {
+// maxListedCPUs bounds all the CPU lists of a node together. A CPU is in two lists of its zone, and in that of a container or two.
+const maxListedCPUs = 5 * maxCPUs
+
+// newFieldOptions returns the options with which to decode the attributes of one node.
+func newFieldOptions() json.Options {
+	var listed int
+	return jsonv2.JoinOptions(json.DefaultOptionsV1(), jsonv2.WithUnmarshalers(jsonv2.UnmarshalFunc(func(value []byte, set *CPUSet) error {
+		// The decoder goes on after an error.
+		if listed <= maxListedCPUs {
+			if err := json.Unmarshal(value, set); err != nil {
+				return err
+			}
+		}
+		if listed += len(*set); listed > maxListedCPUs {
+			return fmt.Errorf("the node's CPU lists have more than %d entries in all", maxListedCPUs)
+		}
+		return nil
+	})))
+}
+
+func decodeFields(attributes nrtv1alpha2.AttributeList, fields []field, options json.Options) error {
 	for _, f := range fields {
 		text := attribute(attributes, f.attribute)
 		if text == "" {
 			continue
 		}
-		if err := json.Unmarshal([]byte(text), f.value); err != nil {
+		if err := jsonv2.Unmarshal([]byte(text), f.value, options); err != nil {
 			return fmt.Errorf("attribute %s: %w", f.attribute, err)
 		}
 	}

@@ -14,7 +14,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/runtime/serializer"
 	"k8s.io/client-go/informers"
 	coordinationinformers "k8s.io/client-go/informers/coordination/v1"
 	"k8s.io/client-go/kubernetes"
@@ -22,6 +21,7 @@ import (
 	"k8s.io/client-go/tools/cache"
 
 	"github.com/nodeworks-operators/nodeworks/operators/numaresources/pkg/topology"
+	"github.com/nodeworks-operators/nodeworks/shared/salvage"
 )
 
 // Follow feeds the cache from the scheduler's informers, and adds two of its own to them. The scheduler
@@ -53,14 +53,7 @@ func topologyClient(config *rest.Config) (*rest.RESTClient, error) {
 	if err := nrtv1alpha2.AddToScheme(scheme); err != nil {
 		return nil, err
 	}
-	config = rest.CopyConfig(config)
-	config.APIPath = "/apis"
-	config.ContentConfig = rest.ContentConfig{
-		ContentType:          runtime.ContentTypeJSON,
-		GroupVersion:         &nrtv1alpha2.SchemeGroupVersion,
-		NegotiatedSerializer: serializer.NewCodecFactory(scheme).WithoutConversion(),
-	}
-	return rest.RESTClientFor(config)
+	return rest.RESTClientFor(salvage.Config(config, scheme, nrtv1alpha2.SchemeGroupVersion))
 }
 
 // follow calls changed with nil for the side on which the object does not exist.
