@@ -79,7 +79,7 @@ func (r *Root) Main() {
 	finishProfile()
 	klog.Flush()
 	if err != nil {
-		fmt.Fprintf(os.Stderr, "%s: %v\n", r.Name(), err)
+		fmt.Fprintf(os.Stderr, "%s: %s\n", r.Name(), printableLines(err.Error()))
 		os.Exit(exitCode(err))
 	}
 }

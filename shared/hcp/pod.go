@@ -12,6 +12,7 @@ import (
 	apivalidation "k8s.io/apimachinery/pkg/api/validation"
 	metavalidation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
 	"k8s.io/apimachinery/pkg/labels"
+	utilerrors "k8s.io/apimachinery/pkg/util/errors"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/utils/ptr"
 )
@@ -44,7 +45,7 @@ type PodSettings struct {
 
 // NewPodSettings reads the pod settings of an HCP. It takes the resource request overrides written for
 // the named Deployments; where two override the same request, the later name wins.
-// The error names every field of the HCP that an API server would refuse in a pod.
+// The error names the fields of the HCP that an API server would refuse in a pod.
 func NewPodSettings(plane *hyperv1.HostedControlPlane, deployments ...string) (PodSettings, error) {
 	platform := plane.Spec.Platform.Type
 	requests, errs := requestOverrides(plane.Annotations, deployments)
@@ -69,9 +70,22 @@ func NewPodSettings(plane *hyperv1.HostedControlPlane, deployments ...string) (P
 	for _, problem := range apivalidation.NameIsDNSSubdomain(settings.PriorityClassName, false) {
 		errs = append(errs, field.Invalid(annotationsPath.Key(hyperv1.ControlPlanePriorityClass), settings.PriorityClassName, problem))
 	}
-	// The errors come out of maps, and the message ends up in a condition, which must not flap.
-	slices.SortFunc(errs, func(a, b *field.Error) int { return cmp.Compare(a.Error(), b.Error()) })
-	return settings, errs.ToAggregate()
+	return settings, firstOf(errs)
+}
+
+// firstOf sorts errors, which come out of maps and end up in a condition that must not flap. It keeps only
+// a few, because an HCP may have any number, and joining them takes time that grows as the square of that.
+func firstOf(errs field.ErrorList) error {
+	const shown = 20
+	byMessage := map[string]error{}
+	for _, err := range errs {
+		byMessage[err.Error()] = err
+	}
+	var first []error
+	for _, message := range slices.Sorted(maps.Keys(byMessage))[:min(len(byMessage), shown)] {
+		first = append(first, byMessage[message])
+	}
+	return utilerrors.NewAggregate(first)
 }
 
 // ApplyTo adds the settings to a Deployment that already has its name, replicas, selector, containers

@@ -8,8 +8,9 @@ import (
 
 	hyperv1 "github.com/openshift/hypershift/api/hypershift/v1beta1"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/nodeworks-operators/nodeworks/shared/quantity"
 )
 
 var overridable = []corev1.ResourceName{corev1.ResourceCPU, corev1.ResourceMemory, corev1.ResourceEphemeralStorage}
@@ -47,11 +48,11 @@ func parseRequests(list string) (corev1.ResourceList, error) {
 		if !slices.Contains(overridable, name) {
 			return nil, fmt.Errorf("%q is not one of %v", name, overridable)
 		}
-		quantity, err := resource.ParseQuantity(strings.TrimSpace(amount))
-		if err != nil || quantity.Sign() < 0 {
+		request, err := quantity.Parse(strings.TrimSpace(amount))
+		if err != nil || request.Sign() < 0 {
 			return nil, fmt.Errorf("%q is not an amount of %s", amount, name)
 		}
-		requests[name] = quantity
+		requests[name] = request
 	}
 	return requests, nil
 }

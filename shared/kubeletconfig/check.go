@@ -15,6 +15,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	kubeletv1beta1 "k8s.io/kubelet/config/v1beta1"
 	kjson "sigs.k8s.io/json"
+
+	"github.com/nodeworks-operators/nodeworks/shared/quantity"
 )
 
 // Settings are fields of a KubeletConfiguration as they were written. The Go type would lose a null, a zero or a false.
@@ -77,7 +79,7 @@ func checkSetting(name string, value json.RawMessage) error {
 	if err != nil {
 		return err
 	}
-	unknown, err := kjson.UnmarshalStrict(alone, &kubeletv1beta1.KubeletConfiguration{}, kjson.DisallowUnknownFields)
+	unknown, err := kjson.UnmarshalStrict(quantity.Defuse(alone), &kubeletv1beta1.KubeletConfiguration{}, kjson.DisallowUnknownFields)
 	if len(unknown) > 0 {
 		return fmt.Errorf("kubelet settings: %w", errors.Join(unknown...))
 	}

@@ -25,6 +25,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
 	kjson "sigs.k8s.io/json"
+
+	"github.com/nodeworks-operators/nodeworks/shared/quantity"
 )
 
 // Cluster serves the objects of the input files as a client.Reader.
@@ -149,6 +151,11 @@ func decode(object map[string]any, into runtime.Object, strict bool) error {
 	text, err := json.Marshal(object)
 	if err != nil {
 		return err
+	}
+	if quantity.HasHugeExponent(text) {
+		if err := kjson.UnmarshalCaseSensitivePreserveInts(quantity.Defuse(text), into.DeepCopyObject()); err != nil {
+			return errors.Join(quantity.ErrHugeExponent, err)
+		}
 	}
 	unknownFields, err := kjson.UnmarshalStrict(text, into, kjson.DisallowUnknownFields)
 	if err != nil || !strict {

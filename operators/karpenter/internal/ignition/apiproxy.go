@@ -84,6 +84,10 @@ func apiServerAddress(in *hosted.Inputs) (string, error) {
 		}) {
 			port = "6443"
 		}
+		// No API server has checked a name that comes from a file.
+		if len(validation.IsDNS1123Subdomain(in.Name)) > 0 {
+			return "", fmt.Errorf("the name %q of the HostedControlPlane cannot be part of a host name", in.Name)
+		}
 		return net.JoinHostPort("api."+in.Name+".hypershift.local", port), nil
 	}
 	if in.Status.KubeConfig == nil {
@@ -108,7 +112,9 @@ func hostPort(address string) (string, error) {
 		return "", errors.New("it is not an http or https URL")
 	}
 	host := parsed.Hostname()
-	if net.ParseIP(host) == nil && len(validation.IsDNS1123Subdomain(strings.ToLower(strings.TrimSuffix(host, ".")))) > 0 {
+	// Lower case is shorter for the two letters beyond ASCII that it turns into letters of a DNS name.
+	lower := strings.ToLower(host)
+	if net.ParseIP(host) == nil && (len(lower) != len(host) || len(validation.IsDNS1123Subdomain(strings.TrimSuffix(lower, "."))) > 0) {
 		return "", errors.New("its host is neither a DNS name nor an IP address")
 	}
 	port := cmp.Or(parsed.Port(), map[string]string{"http": "80", "https": "443"}[parsed.Scheme])

@@ -3,19 +3,21 @@ package nodeclass
 import (
 	"cmp"
 	"encoding/json"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
-	"k8s.io/apimachinery/pkg/api/resource"
 	kjson "k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	kubeletv1beta1 "k8s.io/kubelet/config/v1beta1"
+	"sigs.k8s.io/yaml"
 
 	v1 "github.com/nodeworks-operators/nodeworks/operators/karpenter/api/v1"
 	"github.com/nodeworks-operators/nodeworks/operators/karpenter/internal/hosted"
+	"github.com/nodeworks-operators/nodeworks/shared/quantity"
 )
 
 // maxName leaves room for the rest of a Secret's name.
@@ -39,8 +41,10 @@ func validate(class *v1.OpenshiftEC2NodeClass) error {
 	for key, value := range kubelet.Other {
 		// A field that is unknown here may be known to the nodes' release.
 		text, err := json.Marshal(map[string]json.RawMessage{key: value})
-		if err = cmp.Or(err, kjson.Unmarshal(text, &kubeletv1beta1.KubeletConfiguration{})); err != nil {
+		if err = cmp.Or(err, kjson.Unmarshal(quantity.Defuse(text), &kubeletv1beta1.KubeletConfiguration{})); err != nil {
 			errs = append(errs, field.Invalid(path.Child(key), field.OmitValueType{}, "the kubelet cannot read it: "+err.Error()))
+		} else if !survivesYAML(text) {
+			errs = append(errs, field.Invalid(path.Child(key), field.OmitValueType{}, "YAML, in which it goes to nodes, would change it: remove any key << and any control character"))
 		}
 	}
 	if len(errs) == 0 {
@@ -49,6 +53,13 @@ func validate(class *v1.OpenshiftEC2NodeClass) error {
 	// The errors come out of maps, and the message must not flap.
 	slices.SortFunc(errs, func(a, b *field.Error) int { return cmp.Compare(a.Error(), b.Error()) })
 	return hosted.Refuse(v1.ReasonInvalidInput, "%v", errs.ToAggregate())
+}
+
+// survivesYAML reports whether JSON means the same as YAML, where the key << brings in fields that nothing has checked.
+func survivesYAML(text []byte) bool {
+	var written, read any
+	converted, err := yaml.JSONToYAML(text)
+	return err == nil && json.Unmarshal(text, &written) == nil && yaml.Unmarshal(converted, &read) == nil && reflect.DeepEqual(written, read)
 }
 
 func checkValues[V ~string](values map[string]V, path *field.Path, valid func(string) bool, fix string) field.ErrorList {
@@ -62,7 +73,7 @@ func checkValues[V ~string](values map[string]V, path *field.Path, valid func(st
 }
 
 func isAmount(text string) bool {
-	amount, err := resource.ParseQuantity(text)
+	amount, err := quantity.Parse(text)
 	return err == nil && amount.Sign() >= 0
 }
 

@@ -2,9 +2,12 @@ package release
 
 import (
 	"context"
+	"fmt"
+	"runtime/debug"
 	"sync"
 	"time"
 
+	"k8s.io/klog/v2"
 	"k8s.io/utils/lru"
 )
 
@@ -56,7 +59,7 @@ func (b *Background[V]) Get(key string, fetch func(context.Context) (V, error)) 
 }
 
 func (b *Background[V]) try(known *lookup[V], fetch func(context.Context) (V, error)) {
-	value, err := fetch(b.ctx)
+	value, err := recovering(b.ctx, fetch)
 	b.record(func() {
 		known.value, known.err = value, err
 		if err != nil {
@@ -64,6 +67,17 @@ func (b *Background[V]) try(known *lookup[V], fetch func(context.Context) (V, er
 			time.AfterFunc(known.delay, func() { b.record(func() { known.due = true }) })
 		}
 	})
+}
+
+// recovering does for a lookup what controller-runtime does for a reconciler: one registry's answer must not end the service of every cluster.
+func recovering[V any](ctx context.Context, fetch func(context.Context) (V, error)) (value V, err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("the lookup panicked: %v", cause)
+			klog.FromContext(ctx).Error(err, "Recovered from a panic", "stack", string(debug.Stack()))
+		}
+	}()
+	return fetch(ctx)
 }
 
 func (b *Background[V]) record(change func()) {

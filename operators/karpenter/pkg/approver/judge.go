@@ -23,8 +23,8 @@ const (
 	trustPeriod = time.Minute
 )
 
-// providerID admits no wildcard, which EC2's filter would expand.
-var providerID = regexp.MustCompile(`^aws://.*/(i-[0-9a-z]+)$`)
+// providerID admits no wildcard, which EC2's filter would expand, and no ID so long that EC2 would refuse a call for many.
+var providerID = regexp.MustCompile(`^aws://.*/(i-[0-9a-z]{1,64})$`)
 
 // Judge matches CSRs with the instances of NodeClaims, for one cluster and one caller at a time.
 type Judge struct {

@@ -47,6 +47,9 @@ func readTLS(ctx context.Context, cluster client.Reader) (TLS, error) {
 			spec = &profile.Custom.TLSProfileSpec
 		}
 	}
+	if _, err := crypto.TLSVersion(string(spec.MinTLSVersion)); err != nil {
+		return TLS{}, fmt.Errorf("APIServer %s: spec.tlsSecurityProfile.custom.minTLSVersion: %w", ConfigName, err)
+	}
 	settings := TLS{MinVersion: string(spec.MinTLSVersion)}
 	if spec.MinTLSVersion != configv1.VersionTLS13 { // whose suites Go does not let anyone choose
 		settings.CipherSuites = crypto.OpenSSLToIANACipherSuites(spec.Ciphers)

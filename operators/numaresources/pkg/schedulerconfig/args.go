@@ -3,6 +3,9 @@
 package schedulerconfig
 
 import (
+	"math"
+	"time"
+
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	configv1 "k8s.io/kube-scheduler/config/v1"
@@ -78,8 +81,8 @@ func (a *Args) Validate() error {
 	if a.ScoringStrategy != nil {
 		errs = append(errs, enum.Check(field.NewPath("scoringStrategy", "type"), a.ScoringStrategy.Type, LeastAllocated, MostAllocated, BalancedAllocation, LeastNUMANodes)...)
 	}
-	if a.CacheResyncPeriodSeconds != nil && *a.CacheResyncPeriodSeconds < 0 {
-		errs = append(errs, field.Invalid(field.NewPath("cacheResyncPeriodSeconds"), *a.CacheResyncPeriodSeconds, "must not be negative"))
+	if seconds := a.CacheResyncPeriodSeconds; seconds != nil && (*seconds < 0 || *seconds > int64(math.MaxInt64/time.Second)) {
+		errs = append(errs, field.Invalid(field.NewPath("cacheResyncPeriodSeconds"), *seconds, "must not be negative, or above 292 years"))
 	}
 	return errs.ToAggregate()
 }

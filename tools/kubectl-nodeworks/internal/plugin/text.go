@@ -5,11 +5,11 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"strings"
 	"text/tabwriter"
-	"unicode"
 
 	"k8s.io/cli-runtime/pkg/printers"
+
+	"github.com/nodeworks-operators/nodeworks/shared/cli"
 )
 
 // Colour is a terminal's code for one. All have one length, so painted columns stay aligned.
@@ -43,19 +43,17 @@ func NewText(out io.Writer) *Text {
 	return &Text{columns: tabwriter.NewWriter(buffer, 0, 0, 2, ' ', 0), buffer: buffer, coloured: printers.AllowsColorOutput(out)}
 }
 
-// Linef adds a line. Control characters in strings, which often come from the cluster, are made harmless.
+// Linef adds a line. Control characters in the arguments, which often come from the cluster, are made harmless.
 func (t *Text) Linef(format string, args ...any) {
 	shown := make([]any, len(args))
 	for i, arg := range args {
 		switch value := arg.(type) {
 		case Painted:
 			shown[i] = t.paint(value)
-		case string:
-			shown[i] = harmless(value)
-		case error:
-			shown[i] = harmless(value.Error())
+		case int: // It may be a width.
+			shown[i] = value
 		default:
-			shown[i] = arg
+			shown[i] = harmless{value}
 		}
 	}
 	// Flush reports a failed write.
@@ -72,16 +70,14 @@ func (t *Text) Flush() error {
 
 func (t *Text) paint(painted Painted) string {
 	if !t.coloured {
-		return harmless(painted.Text)
+		return cli.Printable(painted.Text)
 	}
-	return "\x1b[" + string(painted.Colour) + "m" + harmless(painted.Text) + "\x1b[0m"
+	return "\x1b[" + string(painted.Colour) + "m" + cli.Printable(painted.Text) + "\x1b[0m"
 }
 
-func harmless(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) {
-			return ' '
-		}
-		return r
-	}, text)
+// harmless formats a value of any type, and then makes that printable.
+type harmless struct{ value any }
+
+func (h harmless) Format(out fmt.State, verb rune) {
+	_, _ = io.WriteString(out, cli.Printable(fmt.Sprintf(fmt.FormatString(out, verb), h.value)))
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/nodeworks-operators/nodeworks/shared/cli"
 	"github.com/nodeworks-operators/nodeworks/shared/mcp"
 	"github.com/nodeworks-operators/nodeworks/tools/kubectl-nodeworks/internal/plugin"
 	"github.com/nodeworks-operators/nodeworks/tools/kubectl-nodeworks/internal/rollout"
@@ -58,7 +59,7 @@ func newWait(env *plugin.Env) *cobra.Command {
 		}
 		if found.Pools, err = readStates(cmd.Context(), cluster, names); err != nil {
 			// The wait has its answer all the same.
-			cmd.PrintErrf("Warning: %v\n", err)
+			cmd.PrintErrf("Warning: %s\n", cli.Printable(err.Error()))
 		}
 		return found.End(cmd, format, found)
 	}

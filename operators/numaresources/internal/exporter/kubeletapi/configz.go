@@ -47,6 +47,10 @@ func (c Configz) Read(ctx context.Context, endpoint Endpoint) (topology.Settings
 	if endpoint.IP == "" || endpoint.Port == 0 {
 		return topology.Settings{}, errors.New("the Node's status has no InternalIP or no kubelet port")
 	}
+	// The API server takes any text for an address.
+	if net.ParseIP(endpoint.IP) == nil {
+		return topology.Settings{}, fmt.Errorf("the Node's InternalIP %q is not an IP address", endpoint.IP)
+	}
 	settings, err := c.read(ctx, endpoint, endpoint.IP)
 	// A kubelet that signs its own certificate puts only its host name in it.
 	if _, wrongName := errors.AsType[x509.HostnameError](err); wrongName && endpoint.Hostname != "" {

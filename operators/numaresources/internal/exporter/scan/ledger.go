@@ -116,6 +116,9 @@ func (l *ledger) cpus(ids []int64) topology.CPUSet {
 
 func (l *ledger) memoryPool(block *podresourcesv1.ContainerMemory) (pool, error) {
 	key := pool{topology.ResourceName(block.MemoryType), zonesOf(block.Topology)}
+	if block.Size > topology.MaxAmount {
+		return pool{}, fmt.Errorf("the kubelet has a block of %d bytes of %s, which cannot be", block.Size, key.resource)
+	}
 	if unknown := key.zones &^ l.allZones; unknown != 0 {
 		return pool{}, fmt.Errorf("the kubelet has %s in NUMA nodes %s, which sysfs does not show", key.resource, unknown)
 	}

@@ -89,7 +89,7 @@ func Build(in Input) (*topology.Node, error) {
 			setPlacement(node, pods, books.zoneOfCPU)
 		}
 	}
-	return node, nil
+	return node, node.Validate()
 }
 
 // NameOf returns the name of a listed pod.

@@ -130,7 +130,10 @@ func readMemory(sys fs.FS, dir string) (map[topology.ResourceName]int64, error) 
 	if err != nil {
 		return nil, err
 	}
-	memory := map[topology.ResourceName]int64{topology.ResourceMemory: total << 10}
+	memory := map[topology.ResourceName]int64{}
+	if memory[topology.ResourceMemory], err = bytesOf(file, total, 1); err != nil {
+		return nil, err
+	}
 
 	// A zone without memory, or a kernel without hugepages, lacks the directory.
 	sizes, err := fs.ReadDir(sys, path.Join(dir, "hugepages"))
@@ -148,7 +151,9 @@ func readMemory(sys fs.FS, dir string) (map[topology.ResourceName]int64, error) 
 		if err := errors.Join(sizeErr, pagesErr); err != nil {
 			return nil, err
 		}
-		memory[HugePagesResource(pageKiB<<10)] = pages * pageKiB << 10
+		if memory[HugePagesResource(pageKiB<<10)], err = bytesOf(file, pages, pageKiB); err != nil {
+			return nil, err
+		}
 	}
 	return memory, nil
 }
@@ -156,6 +161,13 @@ func readMemory(sys fs.FS, dir string) (map[topology.ResourceName]int64, error) 
 // HugePagesResource returns the resource name for pages of a size in bytes, such as hugepages-2Mi.
 func HugePagesResource(pageSize int64) topology.ResourceName {
 	return topology.ResourceName(topology.HugePagesPrefix + resource.NewQuantity(pageSize, resource.BinarySI).String())
+}
+
+func bytesOf(file string, count, unitKiB int64) (int64, error) {
+	if count < 0 || count > topology.MaxAmount>>10/max(unitKiB, 1) {
+		return 0, fmt.Errorf("%s: %d times %d KiB is not an amount of memory", file, count, unitKiB)
+	}
+	return count * unitKiB << 10, nil
 }
 
 func readText(sys fs.FS, file string) (string, error) {
