@@ -24,7 +24,7 @@ include e2e/e2e.mk
 
 LDFLAGS := -s -w -X $(PROJECT)/shared/cli.version=$(VERSION) $(KUBERNETES_STAMP)
 
-.PHONY: help build test test-deps lint generate demo bench clean FORCE
+.PHONY: help build test fuzz test-deps lint generate demo bench clean FORCE
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-12s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -42,6 +42,23 @@ test-deps: build $(CLUSTER) bin/stock bin/karpenter bin/tools/release ## Build w
 # Tests mostly wait for an API server, so more run at once than there are cores.
 test: test-deps $(if $(filter file,$(origin PACKAGES)),test-queries) ## Run every test (narrow with PACKAGES=./shared/... TESTFLAGS='-run Name')
 	go test -count=1 -vet=off -p 3 -parallel 8 -timeout 20m $(TESTFLAGS) $(PACKAGES)
+
+FUZZTIME ?= 20s
+
+# `go test -fuzz` would compile Kubernetes again, with coverage counters. Here only this project's packages get them.
+# An input that fails is saved under the package's testdata/fuzz, where `make test` then finds it.
+fuzz: ## Run each fuzz test for FUZZTIME (narrow with PACKAGES=./shared/... FUZZ=Name)
+	@mkdir -p bin; failed=; \
+	for dir in $$(go list -f '{{.Dir}}' $(PACKAGES)); do \
+		targets=$$(cat /dev/null $$(compgen -G "$$dir/*fuzz_test.go") | sed -n 's/^func \(Fuzz[A-Za-z0-9]*\)(.*/\1/p' | grep -E '$(FUZZ)') || continue; \
+		go test -c -vet=off -gcflags='$(PROJECT)/...=-d=libfuzzer -dwarf=false' -o bin/fuzz.test "$$dir"; \
+		for target in $$targets; do \
+			name=$${dir#$(CURDIR)/}:$$target; echo "fuzz $$name"; \
+			(cd "$$dir" && $(CURDIR)/bin/fuzz.test -test.run='^$$' -test.fuzz="^$$target$$" -test.fuzztime=$(FUZZTIME) -test.fuzzminimizetime=200x \
+				-test.fuzzcachedir="$$(go env GOCACHE)/fuzz/$(PROJECT)/$${dir#$(CURDIR)/}" $(FUZZFLAGS)) || failed+=" $$name"; \
+		done; \
+	done; \
+	[ -z "$$failed" ] || { echo "Failed:$$failed"; exit 1; }
 
 lint: bin/lint bin/generate ## Run golangci-lint and go vet, build each module alone, and look for stale generated files
 	@for module in $(MODULES) $(QUERYCHECK); do \

@@ -2,6 +2,7 @@ package testenv
 
 import (
 	"errors"
+	"flag"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -26,6 +27,10 @@ func Main(m *testing.M, options Options, setup func(*Cluster) error) {
 }
 
 func runTests(m *testing.M, options Options, setup func(*Cluster) error) (code int, err error) {
+	// Fuzz tests use no cluster, and each of their workers would start one.
+	if flag.Parse(); flag.Lookup("test.fuzz").Value.String() != "" && flag.Lookup("test.run").Value.String() == "^$" {
+		return m.Run(), nil
+	}
 	cluster, err := Start(options)
 	if err != nil {
 		return 0, err
