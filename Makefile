@@ -35,7 +35,8 @@ build: $(BINARIES) ## Build the binaries into bin/
 build-flags = $(if $(findstring resource-topology-exporter,$1),-tags grpcnotrace) -ldflags '$(LDFLAGS)'
 
 $(BINARIES): bin/%: FORCE
-	go build $(call build-flags,$*) -o $@ ./$(filter %/$*,$(COMMANDS))
+	@echo 'Building $@'
+	@go build $(call build-flags,$*) -o $@ ./$(filter %/$*,$(COMMANDS))
 
 test-deps: build $(CLUSTER) bin/stock bin/karpenter bin/tools/release ## Build what tests run; after this, plain `go test` works too
 
