@@ -19,9 +19,13 @@ const (
 
 // NewController begins a controller that works on several objects at once.
 func NewController(mgr manager.Manager, name string, workers int) *builder.Builder {
-	return builder.ControllerManagedBy(mgr).Named(name).WithOptions(controller.Options{ //nolint:forbidigo // This is the one place.
+	return builder.ControllerManagedBy(mgr).Named(name).WithOptions(controllerOptions(workers)) //nolint:forbidigo // This is the one place.
+}
+
+func controllerOptions(workers int) controller.Options {
+	return controller.Options{
 		MaxConcurrentReconciles: workers,
 		RateLimiter:             workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](firstRetryDelay, maxRetryDelay),
 		SkipNameValidation:      new(true), // a process may have several managers
-	})
+	}
 }

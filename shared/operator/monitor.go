@@ -12,7 +12,6 @@ import (
 	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
@@ -41,9 +40,10 @@ func keepServiceMonitor(mgr manager.Manager, service client.ObjectKey) error {
 		return nil
 	})
 	applier := objectstate.New(objectstate.Config{FieldManager: "nodeworks-monitoring", Client: mgr.GetClient(), Live: mgr.GetAPIReader()})
-	return NewController(mgr, "service_monitor", 1).
-		// A replica that waits for a stock component's Lease must be scraped too.
-		WithOptions(controller.Options{NeedLeaderElection: new(false)}).
+	// A replica that waits for a stock component's Lease must be scraped too.
+	unelected := controllerOptions(1)
+	unelected.NeedLeaderElection = new(false)
+	return NewController(mgr, "service_monitor", 1).WithOptions(unelected).
 		WatchesRawSource(atStart).
 		WatchesRawSource(monitors.Source(&handler.EnqueueRequestForObject{}, func(context.Context) []reconcile.Request { return []reconcile.Request{request} })).
 		Complete(reconcile.Func(func(ctx context.Context, _ reconcile.Request) (reconcile.Result, error) {
