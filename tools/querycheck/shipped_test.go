@@ -45,7 +45,7 @@ func TestEveryAlertHasASeverityARunbookAndATest(t *testing.T) {
 		g.Expect(alert.Annotations).To(And(HaveKey("summary"), HaveKey("description"), HaveKey("runbook_url")), alert.Alert)
 	}
 	for file, pattern := range map[string]string{
-		"../../docs/monitoring.md":     `(?m)^### (Nodeworks\w+)$`,
+		"../../docs/monitoring.md":    `(?m)^### (Nodeworks\w+)$`,
 		shipped + "/alerts_test.yaml": `alertname="(\w+)"`,
 	} {
 		content, err := os.ReadFile(file)
