@@ -131,13 +131,13 @@ func (a *attempt) allocate(c *container, needs []need, chosen hint, placed *Plac
 		switch {
 		case n.amount == 0:
 		case n.manager == byCPUManager:
-			taken, picked, ok := a.allocateCPUs(c, n, chosen.zones)
-			if !ok || !a.showsCPUs(c, n, taken, picked) {
+			taken, ok := a.allocateCPUs(c, n, chosen)
+			if !ok {
 				return false
 			}
 			placed.CPUs = zonesOf(n, taken)
 		default:
-			taken, ok := a.allocateDevices(c, n, chosen.zones)
+			taken, ok := a.allocateDevices(c, n, chosen)
 			if !ok || !a.showsDevices(c, n, taken) {
 				return false
 			}

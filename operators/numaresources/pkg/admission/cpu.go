@@ -5,6 +5,9 @@ import (
 	"math/bits"
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/version"
+
 	"github.com/nodeworks-operators/nodeworks/operators/numaresources/pkg/topology"
 )
 
@@ -20,14 +23,51 @@ type cpuManager struct {
 	fullCoresOnly  certainty
 	// socketsOf gives each zone's sockets if align-by-socket is on.
 	socketsOf map[int]zoneSet
-	// packs is set if layout.pick is how CPUs are chosen within one zone; packsZones, also across zones.
-	packs, packsZones bool
+	picking   picking
 }
 
-// Options that change which CPUs are picked in a way that the model does not follow.
-var otherPickers = []string{"distribute-cpus-across-cores", "prefer-align-cpus-by-uncorecache"}
+// picking is the way in which the kubelet chooses among free CPUs.
+type picking int8
 
-func newCPUManager(report *topology.Node) cpuManager {
+const (
+	// Of an unfollowed choice, only the number of CPUs is known.
+	unfollowed picking = iota
+	packed
+	packedByCache
+	distributed
+)
+
+// The releases since which the kubelet has chosen as the model does.
+var (
+	packsByCacheSince        = version.MajorMinor(1, 34)
+	distributesBySocketSince = version.MajorMinor(1, 37)
+)
+
+func pickingOf(kubelet topology.Kubelet, l *layout, status *corev1.NodeStatus) picking {
+	runs := func(since *version.Version) bool {
+		if status == nil {
+			return false
+		}
+		running, err := version.ParseGeneric(status.NodeInfo.KubeletVersion)
+		return err == nil && running.AtLeast(since)
+	}
+	switch on := kubelet.CPUManagerPolicyOptions.Enabled; {
+	case !kubelet.OptionsKnown, !l.regular(), on(topology.OptionDistributeCPUsAcrossCores):
+	case on(topology.OptionPreferUncoreCache):
+		if l.cacheSizes != nil && runs(packsByCacheSince) {
+			return packedByCache
+		}
+	case on(topology.OptionDistributeCPUsAcrossNUMA):
+		if len(l.threads) <= maxDistributedCPUs && (!on(topology.OptionAlignBySocket) || runs(distributesBySocketSince)) {
+			return distributed
+		}
+	default:
+		return packed
+	}
+	return unfollowed
+}
+
+func newCPUManager(report *topology.Node, status *corev1.NodeStatus) cpuManager {
 	options := report.Kubelet.CPUManagerPolicyOptions
 	c := cpuManager{
 		layout:         newLayout(report),
@@ -45,7 +85,7 @@ func newCPUManager(report *topology.Node) cpuManager {
 	c.allocatable = c.layout.set(allocatable)
 	c.strays = slices.Clone(c.allocatable)
 	for i, threads := range c.allocatable {
-		if bits.OnesCount8(threads) == c.layout.cores[i].threads {
+		if bits.OnesCount8(threads) == len(c.layout.cores[i].cpus) {
 			c.strays[i] = 0
 		}
 	}
@@ -55,8 +95,7 @@ func newCPUManager(report *topology.Node) cpuManager {
 			c.socketsOf[core.in[byZone]] |= only(core.in[bySocket])
 		}
 	}
-	c.packs = report.Kubelet.OptionsKnown && c.layout.regular() && !slices.ContainsFunc(otherPickers, options.Enabled)
-	c.packsZones = c.packs && !options.Enabled(topology.OptionDistributeCPUsAcrossNUMA)
+	c.picking = pickingOf(report.Kubelet, c.layout, status)
 	return c
 }
 
@@ -127,19 +166,23 @@ const anySlack = math.MaxInt32
 
 // allocateCPUs gives a container its CPUs. Until the pod is admitted, those of init containers stay
 // free in the state, as later containers pick from both alike.
-func (a *attempt) allocateCPUs(c *container, n need, affinity zoneSet) (taken spread, picked cpuSet, ok bool) {
+func (a *attempt) allocateCPUs(c *container, n need, chosen hint) (taken spread, ok bool) {
 	if !a.require(a.coresSuffice(n), refusal{container: c, cause: partCore, needs: []need{n}}) ||
 		!a.require(a.room(n.stock, n.zones).atLeast(n.amount), refusal{container: c, cause: exhausted, needs: []need{n}}) {
-		return spread{}, nil, false
+		return spread{}, false
 	}
 	aligned := n.zones
-	if affinity != 0 {
-		aligned &= a.cpu.alignedWith(affinity)
+	if chosen.zones != 0 {
+		aligned &= a.cpu.alignedWith(chosen.zones)
 	}
 	reusable := a.reusable[n.name]
 	slack := a.history.note(&a.cpu, c, n, aligned, reusable)
 
-	if picked = a.pickCPUs(n, aligned); picked != nil {
+	shown := a.shownCPUs(c)
+	if picked := a.pickCPUs(n, aligned); picked != nil {
+		if shown != nil && !slices.Equal(picked, shown) {
+			return spread{}, false
+		}
 		taken = a.cpu.layout.spread(picked, n.stock)
 		if c.kind == initContainer {
 			a.history.reusable.add(picked)
@@ -151,7 +194,13 @@ func (a *attempt) allocateCPUs(c *container, n need, affinity zoneSet) (taken sp
 		reusable = a.cpu.layout.spread(a.history.reusable, n.stock)
 	} else {
 		a.history.blind = true
-		taken = a.draw(n.stock, n.amount, aligned)
+		taken = a.draw(n.stock, n.amount, aligned, chosen.preferred)
+		if shown != nil {
+			bounds := taken
+			if taken = a.cpu.layout.spread(shown, n.stock); !bounds.includes(taken) {
+				return spread{}, false
+			}
+		}
 		_, touched := taken.occupied()
 		a.blurred |= touched
 		reusable = reusableAfter(reusable, taken, c.kind, slack)
@@ -160,7 +209,7 @@ func (a *attempt) allocateCPUs(c *container, n need, affinity zoneSet) (taken sp
 	if c.kind != initContainer {
 		a.keep(taken.shares(n.stock)...)
 	}
-	return taken, picked, true
+	return taken, true
 }
 
 // coresSuffice is the check of full-pcpus-only. It counts neither reusable CPUs nor the siblings of reserved ones.
@@ -189,15 +238,35 @@ func (a *attempt) pickCPUs(n need, aligned zoneSet) cpuSet {
 	if a.room(n.stock, aligned).Min < n.amount {
 		involved = n.zones
 	}
-	if a.history.blind || a.blurred&involved != 0 || !a.cpu.packs || involved.Len() > 1 && !a.cpu.packsZones {
+	if a.history.blind || a.blurred&involved != 0 || a.cpu.picking == unfollowed {
 		return nil
 	}
-	picked, lacking := a.cpu.layout.pick(a.cpus, aligned, int(n.amount))
-	if lacking > 0 {
-		rest, _ := a.cpu.layout.pick(a.cpus, n.zones&^aligned, lacking)
-		picked.add(rest)
+	picked, lacking := a.pickFrom(aligned, int(n.amount))
+	if picked == nil || lacking == 0 {
+		return picked
 	}
-	return picked
+	rest, _ := a.pickFrom(n.zones&^aligned, lacking)
+	if rest != nil {
+		rest.add(picked)
+	}
+	return rest
+}
+
+// pickFrom returns what the kubelet takes from some zones, or nil if that is unknown, and how many CPUs it still lacks then.
+func (a *attempt) pickFrom(zones zoneSet, count int) (picked cpuSet, lacking int) {
+	p, known := a.cpu.layout.picker(a.cpus, zones, count), true
+	switch {
+	case a.cpu.picking == packedByCache:
+		known = p.packByCache()
+	case a.cpu.picking == distributed && zones.Len() > 1:
+		known = p.distribute(&a.cpu, a.budget)
+	default:
+		p.pack()
+	}
+	if !known {
+		return nil, 0
+	}
+	return p.picked, p.lacking
 }
 
 // note records a container's request, and returns the slack of its pick. Picks from the same CPUs
@@ -212,20 +281,22 @@ func (h *cpuHistory) note(cpu *cpuManager, c *container, n need, aligned zoneSet
 		h.sameAs = 0
 	}
 	partial := n.amount%cpu.threadsPerCore != 0
+	// The whole cores of a request come first, and may take up all that is reusable.
+	covers := h.slack == 0 && n.amount-n.amount%cpu.threadsPerCore >= reusable.total.Max
 	switch {
 	case aligned != h.aligned, !cpu.picksInOrder(aligned, n.amount), partial && cpu.threadsPerCore > 2:
 		h.slack = anySlack
 	case partial:
 		h.slack = max(h.slack, 1)
 	}
-	if repeated {
+	if repeated || covers && h.slack != anySlack {
 		return 0
 	}
 	return h.slack
 }
 
 func (c *cpuManager) picksInOrder(aligned zoneSet, count int64) bool {
-	if !c.packs || aligned.Len() > 1 && !c.packsZones {
+	if c.picking != packed && (c.picking != distributed || aligned.Len() > 1) {
 		return false
 	}
 	if aligned.Len() == 1 && c.layout.sockets <= c.layout.zones.Len() {

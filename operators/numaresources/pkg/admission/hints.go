@@ -9,7 +9,8 @@ import (
 
 // A hint is the topology manager's choice for a container. With no zones, each manager is free to choose.
 type hint struct {
-	zones     zoneSet
+	zones zoneSet
+	// preferred implies that the zones have room for the CPUs and devices.
 	preferred bool
 }
 

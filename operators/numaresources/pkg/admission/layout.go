@@ -38,6 +38,8 @@ type layout struct {
 	outer   level
 	zones   zoneSet
 	sockets int
+	// cacheSizes counts the CPUs of each uncore cache, by rank. It is nil if they are unknown.
+	cacheSizes []int
 }
 
 // A level is a way to group cores.
@@ -50,8 +52,10 @@ const (
 
 type core struct {
 	// in has the core's zone ID, and its socket's rank.
-	in      [2]int
-	threads int
+	in   [2]int
+	cpus topology.CPUSet
+	// cache is the rank of its uncore cache.
+	cache int
 }
 
 type thread struct {
@@ -95,13 +99,37 @@ func newLayout(report *topology.Node) *layout {
 	}
 	for i, c := range cores {
 		in := [2]int{byZone: c.zone, bySocket: slices.Index(socketIDs, c.socket)}
-		l.cores = append(l.cores, core{in, len(c.cpus)})
+		l.cores = append(l.cores, core{in: in, cpus: c.cpus})
 		for bit, cpu := range c.cpus {
 			l.threads[cpu] = thread{i, 1 << bit}
 		}
 	}
 	l.sizes = l.count(l.set(slices.Collect(maps.Keys(l.threads))))
+	l.noteCaches(report)
 	return l
+}
+
+func (l *layout) noteCaches(report *topology.Node) {
+	cacheOf := map[int]int{}
+	for _, zone := range report.Zones {
+		for _, cache := range zone.UncoreCaches {
+			for _, cpu := range cache.CPUs {
+				cacheOf[cpu] = cache.ID
+			}
+		}
+	}
+	ids := slices.Compact(slices.Sorted(maps.Values(cacheOf)))
+	sizes := make([]int, len(ids))
+	for i := range l.cores {
+		c := &l.cores[i]
+		id, known := cacheOf[c.cpus[0]]
+		if !known {
+			return
+		}
+		c.cache, _ = slices.BinarySearch(ids, id)
+		sizes[c.cache] += len(c.cpus)
+	}
+	l.cacheSizes = sizes
 }
 
 func (l *layout) set(cpus []int) cpuSet {
@@ -141,7 +169,7 @@ func (l *layout) regular() bool {
 	outerOf := map[int]int{}
 	for _, c := range l.cores {
 		inner, outer := c.in[1-l.outer], c.in[l.outer]
-		if known, seen := outerOf[inner]; seen && known != outer || c.threads != l.cores[0].threads {
+		if known, seen := outerOf[inner]; seen && known != outer || len(c.cpus) != len(l.cores[0].cpus) {
 			return false
 		}
 		outerOf[inner] = outer
@@ -149,81 +177,4 @@ func (l *layout) regular() bool {
 	return true
 }
 
-// pick returns the CPUs that the static CPU manager takes by default from the free ones of some zones,
-// and how many it still lacks then. It takes whole zones and sockets, then whole cores, then single
-// threads; each time from the place that has the fewest left.
-func (l *layout) pick(free cpuSet, zones zoneSet, count int) (picked cpuSet, lacking int) {
-	p := picker{layout: l, left: make(cpuSet, len(free)), picked: make(cpuSet, len(free)), lacking: count}
-	for i, c := range l.cores {
-		if zones.Has(c.in[byZone]) && free[i] != 0 {
-			p.left[i] = free[i]
-			p.order = append(p.order, i)
-		}
-	}
-	p.sort()
-	p.takeWhole(l.outer)
-	p.takeWhole(1 - l.outer)
-	for _, i := range p.order {
-		if threads := l.cores[i].threads; p.lacking >= threads && bits.OnesCount8(p.left[i]) == threads {
-			p.take(i, p.left[i])
-		}
-	}
-	p.sort()
-	for _, i := range p.order {
-		for p.lacking > 0 && p.left[i] != 0 {
-			p.take(i, p.left[i]&-p.left[i])
-		}
-	}
-	return p.picked, p.lacking
-}
-
-type picker struct {
-	*layout
-	left, picked cpuSet
-	lacking      int
-	// order lists the cores to take from, and counts their CPUs, as of the last sort.
-	order  []int
-	counts census
-}
-
-func (p *picker) take(core int, threads uint8) {
-	p.picked[core] |= threads
-	p.left[core] &^= threads
-	p.lacking -= bits.OnesCount8(threads)
-}
-
-func (p *picker) sort() {
-	if p.lacking == 0 {
-		return
-	}
-	p.counts = p.count(p.left)
-	rank := func(i int) uint64 {
-		var rank uint64
-		for _, by := range [2]level{p.outer, 1 - p.outer} {
-			group := p.cores[i].in[by]
-			rank = (rank<<14|uint64(p.counts[by][group]))<<6 | uint64(group)
-		}
-		return (rank<<4|uint64(bits.OnesCount8(p.left[i])))<<14 | uint64(i)
-	}
-	slices.SortFunc(p.order, func(a, b int) int { return cmp.Compare(rank(a), rank(b)) })
-}
-
-func (p *picker) takeWhole(by level) {
-	before := p.lacking
-	for _, i := range p.order {
-		group := p.cores[i].in[by]
-		size := int(p.sizes[by][group])
-		// The kubelet takes a socket to be whole if it has as many free CPUs as the average socket has in all.
-		if p.left[i] == 0 || size > p.lacking || int(p.counts[by][group]) != size || by == bySocket && size != len(p.threads)/p.sockets {
-			continue
-		}
-		for _, j := range p.order {
-			if p.cores[j].in[by] == group {
-				p.take(j, p.left[j])
-			}
-		}
-	}
-	if p.lacking != before {
-		p.sort()
-	}
-}
+func (l *layout) threadsPerCore() int { return len(l.threads) / len(l.cores) }

@@ -96,16 +96,13 @@ func (a *attempt) showsMemory(c *container, zones zoneSet) bool {
 	return shown == nil || shown.MemoryZones == zones
 }
 
-func (a *attempt) showsCPUs(c *container, n need, taken spread, picked cpuSet) bool {
+// shownCPUs returns nil if the container's CPUs are not known.
+func (a *attempt) shownCPUs(c *container) cpuSet {
 	shown := a.shown(c)
 	if shown == nil || a.cpu.layout == nil {
-		return true
+		return nil
 	}
-	cpus := a.cpu.layout.set(shown.CPUs)
-	if picked != nil {
-		return slices.Equal(picked, cpus)
-	}
-	return slices.EqualFunc(taken.bins, a.cpu.layout.spread(cpus, n.stock).bins, func(taken, shown Range) bool { return taken.includes(shown.Min) })
+	return a.cpu.layout.set(shown.CPUs)
 }
 
 func (a *attempt) showsDevices(c *container, n need, taken spread) bool {

@@ -65,7 +65,7 @@ type bin struct {
 // A binSet is to the bins of one resource what a zoneSet is to zones.
 type binSet = zoneSet
 
-// NewMachine reads a node's topology. The Node's status tells of unhealthy devices; it may be nil.
+// NewMachine reads a node's topology. The Node's status tells of unhealthy devices and the kubelet's version; it may be nil.
 func NewMachine(report *topology.Node, status *corev1.NodeStatus) (*Machine, error) {
 	if len(report.Zones) == 0 {
 		return nil, errors.New("it lists no NUMA zone")
@@ -98,7 +98,7 @@ func NewMachine(report *topology.Node, status *corev1.NodeStatus) (*Machine, err
 		m.resources = append(m.resources, s)
 	}
 	m.pinsMemory = names[corev1.ResourceMemory]
-	m.cpu = newCPUManager(report)
+	m.cpu = newCPUManager(report, status)
 	return m, nil
 }
 

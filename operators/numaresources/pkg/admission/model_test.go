@@ -25,7 +25,8 @@ func TestAgreesWithTheKubelet(t *testing.T) {
 			watching := tallies[oracle.Watching]
 			g.Expect(watching.Admitted).To(BeNumerically("~", decisions/2, decisions/4), "the pods must be neither too easy nor too hard")
 			g.Expect(watching.Errors).To(BeEmpty())
-			g.Expect(watching.Unknown).To(BeNumerically("<", decisions/100))
+			g.Expect(watching.Unknown).To(BeNumerically("<", decisions/200))
+			g.Expect(watching.HarmPassed).To(BeZero())
 			g.Expect(tallies[oracle.Restarted].Errors).To(BeEmpty())
 			g.Expect(tallies[oracle.Stock].Unsafe).To(BeZero(), strings.Join(tallies[oracle.Stock].Errors, "\n"))
 		})
@@ -118,6 +119,24 @@ func TestPodThatWouldBreakIntoAMemoryGroupIsKeptOut(t *testing.T) {
 
 	r.Expect(r.kubelet.Admit(wide).Containers[0].MemoryZones).To(Equal(topology.NewZoneSet(0, 1)))
 	r.Expect(r.kubelet.Admit(narrow).Containers[0].MemoryZones).To(Equal(topology.NewZoneSet(1)))
+}
+
+func TestBreakingIntoAMemoryGroupLosesMemory(t *testing.T) {
+	r := newRig(t, func(c *kubelet.Config) {
+		c.Settings.TopologyManagerPolicy = topology.PolicyBestEffort
+		c.Machine.Devices = gpus(0)
+	})
+	empty := r.kubelet.Free().Memory
+	first, second := podOf(container("app", "500m", "35Gi")), podOf(container("app", "500m", "20Gi"))
+	r.Expect(r.kubelet.Admit(first).Admitted).To(BeTrue())
+	r.Expect(r.kubelet.Admit(second).Admitted).To(BeTrue())
+	r.kubelet.Remove(first.UID)
+
+	narrow := podOf(with(container("app", "500m", "10Gi"), gpu, "1"))
+	r.Expect(r.kubelet.Admit(narrow).Admitted).To(BeTrue())
+	r.kubelet.Remove(second.UID)
+	r.kubelet.Remove(narrow.UID)
+	r.Expect(r.kubelet.Free().Memory[1][corev1.ResourceMemory]).To(Equal(empty[1][corev1.ResourceMemory] - 10*kubelet.GiB))
 }
 
 func machineOf(r rig) *admission.Machine {

@@ -168,6 +168,11 @@ func (sp spread) tighten() spread {
 	return sp
 }
 
+// includes reports whether an exact spread is within these bounds.
+func (sp spread) includes(exact spread) bool {
+	return slices.EqualFunc(sp.bins, exact.bins, func(bounds, amount Range) bool { return bounds.includes(amount.Min) })
+}
+
 // occupied returns the bins that surely, and that possibly, have some of it.
 func (sp spread) occupied() (surely, possibly binSet) {
 	for i, b := range sp.bins {
@@ -201,9 +206,13 @@ func (sp spread) shares(r *stock) []share {
 }
 
 // draw bounds where an amount comes from, if it is taken from some bins first and from any other after them.
-func (s *state) draw(r *stock, amount int64, first binSet) spread {
-	inFirst := s.room(r, first)
-	fromFirst := Range{min(amount, inFirst.Min), min(amount, inFirst.Max)}
+// If fits is set, the first are known to have enough, whatever doubts the state has.
+func (s *state) draw(r *stock, amount int64, first binSet, fits bool) spread {
+	fromFirst := exactly(amount)
+	if !fits {
+		inFirst := s.room(r, first)
+		fromFirst = Range{min(amount, inFirst.Min), min(amount, inFirst.Max)}
+	}
 	fromRest := exactly(amount).minus(fromFirst)
 	sp := spread{bins: make([]Range, len(r.bins)), total: exactly(amount)}
 	for i := range sp.bins {

@@ -115,15 +115,8 @@ func (g *generator) makeSettings(mode Mode) {
 		s.CPUManagerPolicyOptions[topology.OptionAlignBySocket] = "true"
 	}
 	if g.percent(8) {
-		s.CPUManagerPolicyOptions[choose(g, topology.OptionDistributeCPUsAcrossNUMA, optionUncoreCache, "strict-cpu-reservation")] = "true"
+		s.CPUManagerPolicyOptions[choose(g, topology.OptionDistributeCPUsAcrossNUMA, topology.OptionPreferUncoreCache, "strict-cpu-reservation")] = "true"
 	}
-}
-
-const optionUncoreCache = "prefer-align-cpus-by-uncorecache"
-
-func (g *generator) hasUnfollowedOption() bool {
-	options := g.config.Settings.CPUManagerPolicyOptions
-	return options.Enabled(topology.OptionDistributeCPUsAcrossNUMA) || options.Enabled(optionUncoreCache)
 }
 
 func (g *generator) makeDevices() {

@@ -195,6 +195,28 @@ func (n *node) miscounts(model *admission.Node) string {
 	return ""
 }
 
+// brokeGroup reports whether the kubelet pinned a new pod's container to one zone of memory that others hold across several.
+func (n *node) brokeGroup(result kubelet.Result) bool {
+	before, err := topology.Decode(n.latest.ours)
+	utilruntime.Must(err)
+	var grouped topology.ZoneSet
+	for _, pod := range before.Pods {
+		for _, c := range pod.Containers {
+			if c.MemoryZones.Len() > 1 {
+				grouped |= c.MemoryZones
+			}
+		}
+	}
+	for _, c := range result.Containers {
+		if c.MemoryZones.Len() > 1 {
+			grouped |= c.MemoryZones
+		} else if c.MemoryZones&grouped != 0 {
+			return true
+		}
+	}
+	return false
+}
+
 func (n *node) zoneOf(cpu int) int {
 	for {
 		for id, zone := range n.config.Machine.Zones {

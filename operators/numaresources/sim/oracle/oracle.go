@@ -56,12 +56,12 @@ type Tally struct {
 	Unsafe int
 	// Wrong are pods that the model took to be refused and the kubelet admitted.
 	Wrong int
-	// Unknown are pods that the model was uncertain of and the kubelet admitted.
+	// Unknown are pods that the model kept out as uncertain or harmful, and that the kubelet admitted without harm.
 	Unknown int
-	// Unfollowed are those of Unknown on a node with a CPU option whose choice of CPUs the model does not follow.
-	Unfollowed int
-	// Harmful are pods that the kubelet admitted, and that the model kept out to spare its memory groups.
+	// Harmful are pods that the model so kept out, and that the kubelet did pin to one zone of a memory group.
 	Harmful int
+	// HarmPassed are pods that the model passed, and that the kubelet so pinned.
+	HarmPassed int
 	// Misplaced are pods that got other zones than the model gave; Inexact, those for which it gave a choice of zones.
 	Misplaced, Inexact int
 	// Miscounted are decisions before which a zone's true room was outside the model's bounds. It is not checked for Stock.
@@ -80,9 +80,9 @@ func (t *Tally) Add(o Tally) {
 	t.Unsafe += o.Unsafe
 	t.Wrong += o.Wrong
 	t.Unknown += o.Unknown
-	t.Unfollowed += o.Unfollowed
 	t.Overdrawn += o.Overdrawn
 	t.Harmful += o.Harmful
+	t.HarmPassed += o.HarmPassed
 	t.Misplaced += o.Misplaced
 	t.Inexact += o.Inexact
 	t.Miscounted += o.Miscounted
@@ -132,19 +132,17 @@ func (n *node) settledStep(tallies *Tallies) bool {
 	overdrew := slices.ContainsFunc(result.Containers, func(c kubelet.Allocation) bool {
 		return slices.ContainsFunc(c.CPUs, func(cpu int) bool { return !slices.Contains(free, cpu) })
 	})
+	harmed := n.brokeGroup(result)
 	for view, prediction := range predictions {
 		if View(view) == Stock && !n.suitsStock() {
 			continue
-		}
-		if result.Admitted && prediction.Verdict == admission.Uncertain && n.hasUnfollowedOption() {
-			tallies[view].Unfollowed++
 		}
 		got := n.placements(result)
 		if overdrew {
 			tallies[view].Overdrawn++
 			got = nil
 		}
-		if problem := tallies[view].count(prediction, result, got); problem != "" {
+		if problem := tallies[view].count(prediction, result, got, harmed); problem != "" {
 			tallies[view].Errors = append(tallies[view].Errors, n.describe(pod, problem))
 		}
 	}
@@ -161,7 +159,7 @@ func (n *node) settledStep(tallies *Tallies) bool {
 }
 
 // count returns what the model got wrong, if anything.
-func (t *Tally) count(prediction admission.Prediction, result kubelet.Result, got []admission.Placement) string {
+func (t *Tally) count(prediction admission.Prediction, result kubelet.Result, got []admission.Placement, harmed bool) string {
 	t.Decisions++
 	if !result.Admitted {
 		if prediction.Verdict != admission.Admitted {
@@ -175,13 +173,17 @@ func (t *Tally) count(prediction admission.Prediction, result kubelet.Result, go
 	case admission.Refused:
 		t.Wrong++
 		return fmt.Sprintf("admitted to %v, but rejected: %s", got, prediction.Refusal)
-	case admission.Uncertain:
-		t.Unknown++
-		return ""
-	case admission.Harmful:
-		t.Harmful++
+	case admission.Uncertain, admission.Harmful:
+		if harmed {
+			t.Harmful++
+		} else {
+			t.Unknown++
+		}
 		return ""
 	default:
+	}
+	if harmed {
+		t.HarmPassed++
 	}
 	if !prediction.Exact {
 		t.Inexact++

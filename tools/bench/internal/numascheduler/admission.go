@@ -54,8 +54,8 @@ func addTally(run *report.Run, work string, tally oracle.Tally, exact bool) {
 	row := report.Row{
 		Work: work,
 		Peer: fmt.Sprintf("admits %d of %d", tally.Admitted, tally.Decisions),
-		Ours: fmt.Sprintf("%d passed but refused; %.3f%% rejected but admitted (%d wrong, %d unknown of which %d by CPU options, %d harmful); %d in other zones",
-			tally.Unsafe, 100*share, tally.Wrong, tally.Unknown, tally.Unfollowed, tally.Harmful, tally.Misplaced),
+		Ours: fmt.Sprintf("%d passed but refused; %.3f%% rejected but admitted (%d wrong, %d unknown, %d harmful); %d in other zones; %d harmful ones passed",
+			tally.Unsafe, 100*share, tally.Wrong, tally.Unknown, tally.Harmful, tally.Misplaced, tally.HarmPassed),
 		Target:    "0",
 		Missed:    tally.Unsafe > 0,
 		AtAnySize: true,
