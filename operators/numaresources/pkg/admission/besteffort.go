@@ -29,7 +29,7 @@ func (a *attempt) bestEffortHints(providers []provider) []hint {
 		if len(sureOffers) == 0 {
 			// It may have no offer, and then it restricts nothing.
 			possibleOffers = append(possibleOffers, a.zones)
-			largestGoal = max(largestGoal, p.first().zones.Len())
+			largestGoal = max(largestGoal, a.candidates(p).Len())
 		} else {
 			smallestGoal, largestGoal = max(smallestGoal, possibleOffers[0].Len()), max(largestGoal, sureOffers[0].Len())
 		}
@@ -57,7 +57,7 @@ func (a *attempt) bestEffortHints(providers []provider) []hint {
 
 // listOffers returns a provider's offers, the narrowest first.
 func (a *attempt) listOffers(p *provider) (sure, possible []zoneSet) {
-	for zones := range a.budget.allSubsets(p.first().zones) {
+	for zones := range a.budget.allSubsets(a.candidates(p)) {
 		offered := a.offers(p, zones)
 		if offered != no {
 			possible = append(possible, zones)

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/util/version"
 
 	"github.com/nodeworks-operators/nodeworks/operators/numaresources/pkg/topology"
 )
@@ -37,28 +36,15 @@ const (
 	distributed
 )
 
-// The releases since which the kubelet has chosen as the model does.
-var (
-	packsByCacheSince        = version.MajorMinor(1, 34)
-	distributesBySocketSince = version.MajorMinor(1, 37)
-)
-
 func pickingOf(kubelet topology.Kubelet, l *layout, status *corev1.NodeStatus) picking {
-	runs := func(since *version.Version) bool {
-		if status == nil {
-			return false
-		}
-		running, err := version.ParseGeneric(status.NodeInfo.KubeletVersion)
-		return err == nil && running.AtLeast(since)
-	}
 	switch on := kubelet.CPUManagerPolicyOptions.Enabled; {
 	case !kubelet.OptionsKnown, !l.regular(), on(topology.OptionDistributeCPUsAcrossCores):
 	case on(topology.OptionPreferUncoreCache):
-		if l.cacheSizes != nil && runs(packsByCacheSince) {
+		if l.cacheSizes != nil && runs(status, packsPartCoresByCache) == yes {
 			return packedByCache
 		}
 	case on(topology.OptionDistributeCPUsAcrossNUMA):
-		if len(l.threads) <= maxDistributedCPUs && (!on(topology.OptionAlignBySocket) || runs(distributesBySocketSince)) {
+		if len(l.threads) <= maxDistributedCPUs && (!on(topology.OptionAlignBySocket) || runs(status, distributesBySocket) == yes) {
 			return distributed
 		}
 	default:
@@ -175,11 +161,16 @@ func (a *attempt) allocateCPUs(c *container, n need, chosen hint) (taken spread,
 	if chosen.zones != 0 {
 		aligned &= a.cpu.alignedWith(chosen.zones)
 	}
+	// reach includes the zones that the request may spill over to.
+	reach := aligned
+	if !chosen.preferred && a.room(n.stock, aligned).Min < n.amount {
+		reach = n.zones
+	}
 	reusable := a.reusable[n.name]
-	slack := a.history.note(&a.cpu, c, n, aligned, reusable)
+	slack := a.history.note(&a.cpu, c, n, aligned, reach, reusable)
 
 	shown := a.shownCPUs(c)
-	if picked := a.pickCPUs(n, aligned); picked != nil {
+	if picked := a.pickCPUs(n, aligned, reach); picked != nil {
 		if shown != nil && !slices.Equal(picked, shown) {
 			return spread{}, false
 		}
@@ -233,12 +224,8 @@ func (a *attempt) coresSuffice(n need) certainty {
 }
 
 // pickCPUs returns nil if it cannot tell which CPUs the kubelet picks.
-func (a *attempt) pickCPUs(n need, aligned zoneSet) cpuSet {
-	involved := aligned
-	if a.room(n.stock, aligned).Min < n.amount {
-		involved = n.zones
-	}
-	if a.history.blind || a.blurred&involved != 0 || a.cpu.picking == unfollowed {
+func (a *attempt) pickCPUs(n need, aligned, reach zoneSet) cpuSet {
+	if a.history.blind || a.blurred&reach != 0 || a.cpu.picking == unfollowed {
 		return nil
 	}
 	picked, lacking := a.pickFrom(aligned, int(n.amount))
@@ -271,8 +258,8 @@ func (a *attempt) pickFrom(zones zoneSet, count int) (picked cpuSet, lacking int
 
 // note records a container's request, and returns the slack of its pick. Picks from the same CPUs
 // all start with the same cores, unless one takes a whole zone or socket; and a request for part
-// of a core goes to a core that is already broken into.
-func (h *cpuHistory) note(cpu *cpuManager, c *container, n need, aligned zoneSet, reusable spread) int64 {
+// of a core goes to a core that is already broken into. One that spills is two picks, and either can be for part of a core.
+func (h *cpuHistory) note(cpu *cpuManager, c *container, n need, aligned, reach zoneSet, reusable spread) int64 {
 	if reusable.total.Max == 0 {
 		h.aligned, h.sameAs, h.slack = aligned, n.amount, 0
 	}
@@ -280,11 +267,12 @@ func (h *cpuHistory) note(cpu *cpuManager, c *container, n need, aligned zoneSet
 	if !repeated || c.kind != initContainer {
 		h.sameAs = 0
 	}
-	partial := n.amount%cpu.threadsPerCore != 0
+	spills := reach != aligned
+	partial := n.amount%cpu.threadsPerCore != 0 || spills && cpu.threadsPerCore > 1
 	// The whole cores of a request come first, and may take up all that is reusable.
-	covers := h.slack == 0 && n.amount-n.amount%cpu.threadsPerCore >= reusable.total.Max
+	covers := !spills && h.slack == 0 && n.amount-n.amount%cpu.threadsPerCore >= reusable.total.Max
 	switch {
-	case aligned != h.aligned, !cpu.picksInOrder(aligned, n.amount), partial && cpu.threadsPerCore > 2:
+	case aligned != h.aligned, !cpu.picksInOrder(reach, n.amount), partial && cpu.threadsPerCore > 2:
 		h.slack = anySlack
 	case partial:
 		h.slack = max(h.slack, 1)

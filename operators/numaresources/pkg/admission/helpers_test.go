@@ -64,6 +64,7 @@ func (r rig) model() *admission.Node {
 	}
 	node := &corev1.Node{}
 	node.Status.Capacity, node.Status.Allocatable = r.kubelet.Totals()
+	node.Status.NodeInfo.KubeletVersion = kubelet.Version
 	return ledger.Snapshot(report.Encode(), node, nil, time.Now()).Node(ledger.WhatIf{})
 }
 

@@ -28,6 +28,14 @@ type provider struct {
 
 func (p *provider) first() need { return p.needs[0] }
 
+// candidates returns the zones that a provider's offers can be made of.
+func (a *attempt) candidates(p *provider) zoneSet {
+	if p.first().offersBare != no {
+		return a.zones
+	}
+	return p.first().zones
+}
+
 func (a *attempt) width(needs []need, extra int64) int {
 	holds := func(zones zoneSet) bool {
 		return !slices.ContainsFunc(needs, func(n need) bool { return n.sizeIn(zones)+extra < n.amount })
@@ -79,7 +87,8 @@ func (a *attempt) offers(p *provider, zones zoneSet) certainty {
 		return min(serves, a.memoryFits(p.needs, zones, true))
 	}
 	bins := n.binsIn(zones)
-	return min(judge(p.possiblyIn&^bins == 0, p.surelyIn&^bins == 0), a.room(n.stock, bins).atLeast(n.amount))
+	considered := max(certain(zones&^n.zones == 0), n.offersBare)
+	return min(considered, judge(p.possiblyIn&^bins == 0, p.surelyIn&^bins == 0), a.room(n.stock, bins).atLeast(n.amount))
 }
 
 func (a *attempt) offersAny(p *provider) certainty {
@@ -138,7 +147,7 @@ func (a *attempt) preferredHints(providers []provider) (hints []hint, found cert
 	candidates, narrowest, widest := a.zones, 1, a.zones.Len()
 	for i := range providers {
 		p := &providers[i]
-		candidates &= p.first().zones
+		candidates &= a.candidates(p)
 		if p.first().manager != byCPUManager || a.cpu.socketsOf == nil {
 			narrowest, widest = max(narrowest, p.width), min(widest, p.width)
 		}

@@ -64,3 +64,11 @@ func TestDoubtAboutDevicesDoesNotSpreadToOtherZones(t *testing.T) {
 	g.Expect(tallies[oracle.Watching].Errors).To(BeEmpty())
 	g.Expect(tallies[oracle.Watching].Unknown).To(BeZero())
 }
+
+// On this machine 6 CPUs of an init container are 3 of its zones and 3 of another, and the app's 11 do not reuse them all.
+func TestARequestThatSpillsCanBreakACore(t *testing.T) {
+	g := NewWithT(t)
+	tallies, err := oracle.Settled(t.Context(), oracle.Mode{Policy: topology.PolicyBestEffort, Scope: topology.ScopePod}, 9062527, 12)
+	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(tallies[oracle.Restarted].Errors).To(BeEmpty())
+}

@@ -49,8 +49,10 @@ type stock struct {
 	bins    []bin
 	// offset is where the resource's bins start among those of all resources.
 	offset int
-	// zones are those that its manager chooses from.
+	// zones are those that its manager allocates from.
 	zones zoneSet
+	// offersBare says whether its manager's offers can include the other zones too.
+	offersBare certainty
 	// unhealthy counts devices that no exporter shows, but that the kubelet includes in what a zone could hold.
 	unhealthy int64
 }
@@ -128,6 +130,8 @@ func newStock(name corev1.ResourceName, report *topology.Node, status *corev1.No
 		capacity, allocatable := status.Capacity[name], status.Allocatable[name]
 		s.unhealthy = max(0, capacity.Value()-allocatable.Value())
 	}
+	// A zone whose devices are all unhealthy looks bare, but not to the kubelet.
+	s.offersBare = max(runs(status, skipsBareZones).not(), judge(false, s.unhealthy > 0))
 	for _, pool := range report.Devices {
 		if pool.Resource != topology.ResourceName(name) || pool.Zones.Len() == 1 {
 			continue

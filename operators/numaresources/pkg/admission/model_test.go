@@ -107,6 +107,28 @@ func TestUnhealthyDevicesMayMakeOneZonePreferred(t *testing.T) {
 	r.Expect(prediction.Verdict).To(Equal(admission.Uncertain))
 }
 
+// Asking for no device of a kind still keeps a container in the zones that the device manager offers.
+func TestZonesWithoutHealthyDevices(t *testing.T) {
+	pod := func() *corev1.Pod { return podOf(with(container("app", "2", "1Gi"), gpu, "0")) }
+	in := func(zones ...int) OmegaMatcher { return ConsistOf(HaveField("CPUs", topology.NewZoneSet(zones...))) }
+
+	r := newRig(t, func(c *kubelet.Config) { c.Machine.Devices = gpus(1) })
+	r.Expect(r.expectAdmitted(pod())).To(in(1))
+
+	report, err := topology.Decode(r.kubelet.Topology())
+	r.Expect(err).NotTo(HaveOccurred())
+	older, err := admission.NewMachine(report, &corev1.NodeStatus{NodeInfo: corev1.NodeSystemInfo{KubeletVersion: "v1.35.12"}})
+	r.Expect(err).NotTo(HaveOccurred())
+	r.Expect(older.Node(admission.Load{}).Predict(admission.NewPod(pod())).Placements).To(in(0))
+
+	devices := gpus(0, 1)
+	devices[0].Unhealthy = true
+	r.kubelet.SetDevices(devices)
+	prediction, result := r.try(pod())
+	r.Expect(result.Containers[0].Affinity).To(Equal(topology.NewZoneSet(0)))
+	r.Expect(prediction.Placements).To(in(0, 1))
+}
+
 func TestPodThatWouldBreakIntoAMemoryGroupIsKeptOut(t *testing.T) {
 	r := newRig(t, func(c *kubelet.Config) {
 		c.Settings.TopologyManagerPolicy = topology.PolicyBestEffort
