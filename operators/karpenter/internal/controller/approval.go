@@ -24,13 +24,14 @@ import (
 
 const (
 	approvalReason  = "KarpenterCSRApprove"
-	approvalsAtOnce = 16
+	approvalsAtOnce = 32
 )
 
 // doorkeeper approves the CSRs of Karpenter's nodes. Each pass takes them all, so that one call to EC2 serves many. It denies none.
 type doorkeeper struct {
 	*session
-	judge *approver.Judge
+	judge      *approver.Judge
+	applicants applicants
 
 	mu sync.Mutex
 	// approved and warned hold pending CSRs, as the cache has them, that need that no more.
@@ -53,15 +54,24 @@ func (s *session) setUpApproval(ctx context.Context) error {
 	return s.newController("approval", 1).
 		WatchesRawSource(s.inGuest(&certificatesv1.CertificateSigningRequest{}, toWholeCluster)).
 		WatchesRawSource(s.inGuest(&karpv1.NodeClaim{}, toWholeCluster)).
-		Complete(&doorkeeper{session: s, judge: approver.NewJudge(describe), approved: sets.New[types.UID](), warned: sets.New[types.UID]()})
+		Complete(&doorkeeper{
+			session: s, judge: approver.NewJudge(describe), applicants: applicants{cache: s.guest.GetCache()},
+			approved: sets.New[types.UID](), warned: sets.New[types.UID](),
+		})
 }
 
 // Reconcile decides by what is known, and asks EC2 about the rest when that is due.
 func (d *doorkeeper) Reconcile(ctx context.Context, _ reconcile.Request) (reconcile.Result, error) {
-	round, err := d.decide(ctx)
+	round, claims, err := d.decide(ctx)
 	if wait, needed := d.judge.NextLookup(round, time.Now()); needed && wait == 0 {
-		d.lookUp(ctx, round)
-		round, err = d.decide(ctx)
+		var lookup sync.WaitGroup
+		lookup.Go(func() { d.lookUp(ctx, round) })
+		_ = d.carryOut(ctx, round, claims) // what fails is judged and tried again below
+		lookup.Wait()
+		round, claims, err = d.decide(ctx)
+	}
+	if err == nil {
+		err = d.carryOut(ctx, round, claims)
 	}
 	if err != nil {
 		return reconcile.Result{}, err
@@ -80,33 +90,32 @@ func (d *doorkeeper) lookUp(ctx context.Context, round approver.Round) {
 	}
 }
 
-func (d *doorkeeper) decide(ctx context.Context) (approver.Round, error) {
-	var csrs certificatesv1.CertificateSigningRequestList
-	if err := d.guest.GetCache().List(ctx, &csrs, client.UnsafeDisableDeepCopy); err != nil {
-		return approver.Round{}, fmt.Errorf("listing CSRs: %w", err)
+// decide also returns the claims that it went by.
+func (d *doorkeeper) decide(ctx context.Context) (approver.Round, []karpv1.NodeClaim, error) {
+	csrs, err := d.applicants.pending(ctx)
+	if err != nil {
+		return approver.Round{}, nil, err
 	}
 	var pending []*certificatesv1.CertificateSigningRequest
 	cached := sets.New[types.UID]()
-	for i := range csrs.Items {
-		if csr := &csrs.Items[i]; approver.Pending(csr) {
-			if cached.Insert(csr.UID); !d.approved.Has(csr.UID) {
-				pending = append(pending, csr)
-			}
+	for i := range csrs {
+		if cached.Insert(csrs[i].UID); !d.approved.Has(csrs[i].UID) {
+			pending = append(pending, &csrs[i])
 		}
 	}
 	d.approved, d.warned = d.approved.Intersection(cached), d.warned.Intersection(cached)
 	pendingCSRs.WithLabelValues(d.namespace).Set(float64(len(pending)))
-	var claims karpv1.NodeClaimList
-	if len(pending) > 0 {
-		if err := d.guest.GetCache().List(ctx, &claims, client.UnsafeDisableDeepCopy); err != nil {
-			return approver.Round{}, fmt.Errorf("listing NodeClaims: %w", err)
-		}
+	claims, err := d.applicants.claimsFor(ctx, pending)
+	if err != nil {
+		return approver.Round{}, nil, err
 	}
+	return d.judge.Decide(pending, claims, time.Now()), claims, nil
+}
 
-	round := d.judge.Decide(pending, claims.Items, time.Now())
-	judged := make(map[string]*karpv1.NodeClaim, len(claims.Items))
-	for i := range claims.Items {
-		judged[claims.Items[i].Name] = &claims.Items[i]
+func (d *doorkeeper) carryOut(ctx context.Context, round approver.Round, claims []karpv1.NodeClaim) error {
+	judged := make(map[string]*karpv1.NodeClaim, len(claims))
+	for i := range claims {
+		judged[claims[i].Name] = &claims[i]
 	}
 	var approvals errgroup.Group
 	approvals.SetLimit(approvalsAtOnce)
@@ -127,7 +136,7 @@ func (d *doorkeeper) decide(ctx context.Context) (approver.Round, error) {
 		}
 	}
 	blockedCSRs.WithLabelValues(d.namespace).Set(float64(blocked))
-	return round, err
+	return err
 }
 
 // stillHolds asks the API server, since the cache may not know yet that a claim has its Node, or is gone.

@@ -12,16 +12,11 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/event"
-	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
 	"github.com/nodeworks-operators/nodeworks/operators/karpenter/internal/hosted"
 )
-
-// countsDelay gathers a scale-up into few writes, each of which wakes HyperShift's controllers.
-const countsDelay = time.Second
 
 // counter keeps status.autoNode of the HCP.
 type counter struct {
@@ -32,16 +27,10 @@ type counter struct {
 }
 
 func (s *session) setUpCounts() error {
-	later := func(requests queue) { requests.AddAfter(requestFor(wholeCluster), countsDelay) }
-	soon := handler.Funcs{
-		CreateFunc: func(_ context.Context, _ event.CreateEvent, requests queue) { later(requests) },
-		UpdateFunc: func(_ context.Context, _ event.UpdateEvent, requests queue) { later(requests) },
-		DeleteFunc: func(_ context.Context, _ event.DeleteEvent, requests queue) { later(requests) },
-	}
 	return s.newController("counts", 1).
-		WatchesRawSource(s.inManagement(hosted.BlankPlane(), soon)).
-		WatchesRawSource(s.inGuest(metadataOf(nodeKind), soon)).
-		WatchesRawSource(s.inGuest(&karpv1.NodeClaim{}, soon)).
+		WatchesRawSource(s.inManagement(hosted.BlankPlane(), toWholeClusterSoon)).
+		WatchesRawSource(s.inGuest(metadataOf(nodeKind), toWholeClusterSoon)).
+		WatchesRawSource(s.inGuest(&karpv1.NodeClaim{}, toWholeClusterSoon)).
 		Complete(s.withPlane((&counter{session: s}).reconcile))
 }
 

@@ -40,7 +40,7 @@ func (s *session) setUpTeardown() (err error) {
 		WatchesRawSource(s.planeEdits(toWholeCluster)).
 		WatchesRawSource(s.inManagement(&hyperv1.ControlPlaneComponent{}, toWholeCluster)).
 		WatchesRawSource(s.inGuest(metadataOf(poolKind), toWholeCluster)).
-		WatchesRawSource(s.inGuest(&karpv1.NodeClaim{}, toWholeCluster)).
+		WatchesRawSource(s.inGuest(&karpv1.NodeClaim{}, toWholeClusterSoon)).
 		Complete(s.withPlane(d.reconcile))
 }
 

@@ -3,6 +3,7 @@ package controller
 import (
 	"context"
 	"slices"
+	"time"
 
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -20,6 +21,16 @@ import (
 const wholeCluster = "cluster"
 
 var toWholeCluster = to(wholeCluster)
+
+// toWholeClusterSoon gathers the events of many nodes into few passes, each of which looks at them all
+// and may write what wakes HyperShift's controllers.
+var toWholeClusterSoon = handler.Funcs{
+	CreateFunc: func(_ context.Context, _ event.CreateEvent, requests queue) { passSoon(requests) },
+	UpdateFunc: func(_ context.Context, _ event.UpdateEvent, requests queue) { passSoon(requests) },
+	DeleteFunc: func(_ context.Context, _ event.DeleteEvent, requests queue) { passSoon(requests) },
+}
+
+func passSoon(requests queue) { requests.AddAfter(requestFor(wholeCluster), time.Second) }
 
 func to(names ...string) handler.EventHandler {
 	return handler.EnqueueRequestsFromMapFunc(func(context.Context, client.Object) []reconcile.Request { return requestsFor(names) })

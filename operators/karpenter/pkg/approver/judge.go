@@ -15,7 +15,7 @@ import (
 
 const (
 	// lookupSpacing gathers the nodes of a scale-up into few calls, and is the longest that one waits for its call.
-	lookupSpacing = 500 * time.Millisecond
+	lookupSpacing = 450 * time.Millisecond
 	// maxLookupDelay is where the delay stops doubling while EC2 has nothing new to say.
 	maxLookupDelay = 30 * time.Second
 	lookupTimeout  = 20 * time.Second

@@ -123,7 +123,7 @@ func TestAScaleUpSharesItsLookups(t *testing.T) {
 	}
 	w.pass(500 * time.Millisecond)
 	w.Expect(w.csrs).To(BeEmpty())
-	w.Expect(w.lookups).To(Equal(5))
+	w.Expect(w.lookups).To(Equal(6))
 }
 
 func TestAnInstanceThatEC2DoesNotShowIsAskedAboutEverLessOften(t *testing.T) {

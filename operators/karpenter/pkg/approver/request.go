@@ -53,6 +53,9 @@ func Pending(csr *certificatesv1.CertificateSigningRequest) bool {
 	return false
 }
 
+// UserOf returns the user that a node's kubelet acts as once it has joined.
+func UserOf(node string) string { return nodePrefix + node }
+
 // Parse checks all of a Pending CSR that can be checked without knowing the instance.
 func Parse(csr *certificatesv1.CertificateSigningRequest) (*Request, error) {
 	content, err := decode(csr.Spec.Request)
