@@ -74,6 +74,6 @@ func (r *rig) addBusyCluster(ctx context.Context, number int) error {
 	}); err != nil {
 		return err
 	}
-	_, _, err = r.join(ctx, hosted.Guest, nodesPerCluster, time.Second)
+	_, _, err = r.join(ctx, hosted.Guest, nodesPerCluster, time.Second, byOperator)
 	return err
 }

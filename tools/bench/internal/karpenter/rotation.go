@@ -49,7 +49,7 @@ func (r *rig) measureRotation(ctx context.Context, hosted *sim.HostedCluster, cl
 	worst := slices.Max(times)
 	r.run.Add(report.Row{
 		Work: fmt.Sprintf("token rotated to EC2NodeClass, median and worst of %d", rotations), Peer: "up to 10 h",
-		Ours: fmt.Sprintf("%d ms, %d ms", report.Median(times).Milliseconds(), worst.Milliseconds()), Target: "< " + report.Seconds(rotationLimit).Text, Missed: worst >= rotationLimit,
+		Ours: medianAndWorst(times), Target: "< " + report.Seconds(rotationLimit).Text, Missed: worst >= rotationLimit,
 	})
 	return nil
 }

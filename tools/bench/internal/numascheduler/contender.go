@@ -26,10 +26,12 @@ type contender struct {
 	exporter   numarig.Exporter
 	// blind is set for the default scheduler, which reads no topology.
 	blind bool
+	// unlimited lifts the limit on its requests.
+	unlimited bool
 }
 
 // start runs the scheduler on the configuration that the operator writes by default.
-func (c contender) start(ctx context.Context, cluster *testenv.Cluster, liftLimits bool) (*testenv.Process, error) {
+func (c contender) start(ctx context.Context, cluster *testenv.Cluster) (*testenv.Process, error) {
 	config := "apiVersion: kubescheduler.config.k8s.io/v1\nkind: KubeSchedulerConfiguration\nprofiles: [{schedulerName: " + schedulerName + "}]\n"
 	if !c.blind {
 		var err error
@@ -38,7 +40,7 @@ func (c contender) start(ctx context.Context, cluster *testenv.Cluster, liftLimi
 		}
 	}
 	config += fmt.Sprintf("clientConnection:\n  kubeconfig: %q\n", cluster.Kubeconfig)
-	if liftLimits {
+	if c.unlimited {
 		config += "  qps: 100000\n  burst: 100000\n"
 	}
 	path := filepath.Join(cluster.Dir, "scheduler.yaml")

@@ -58,6 +58,8 @@ func compareBursts(ctx context.Context, run *report.Run, ours contender, peers [
 		run.Add(report.Row{Work: work, Ours: report.Seconds(mine.burst).Text})
 	}
 	for _, peer := range peers {
+		// With no limit and no exporters, the default scheduler shows what the API server allows.
+		peer.unlimited = peer.blind
 		theirs, err := medianBurst(ctx, run, peer, nodes)
 		if err != nil {
 			return err
@@ -117,7 +119,7 @@ func fill(ctx context.Context, who contender, nodes int, churn bool) (*filling, 
 		if err := f.addNodes(ctx, who, nodes); err != nil {
 			return err
 		}
-		scheduler, err := who.start(ctx, f.Cluster, false)
+		scheduler, err := who.start(ctx, f.Cluster)
 		if err != nil {
 			return err
 		}

@@ -123,7 +123,8 @@ func (b backlog) bind(ctx context.Context, cluster *testenv.Cluster, who contend
 		return turn{}, err
 	}
 	defer watch.Stop()
-	scheduler, err := who.start(ctx, cluster, true)
+	who.unlimited = true
+	scheduler, err := who.start(ctx, cluster)
 	if err != nil {
 		return turn{}, err
 	}
