@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
-	"slices"
 	"strings"
 	"syscall"
 
@@ -84,15 +83,7 @@ func (r *Root) Main() {
 	}
 }
 
-// normalize rewrites -name=value as --name=value. The replaced components parse with Go's flag
-// package, which takes both, so existing manifests hold both.
+// normalize lets the command's own long flags have one dash.
 func (r *Root) normalize(args []string) []string {
-	normalized := slices.Clone(args)
-	for i, arg := range normalized {
-		name, _, _ := strings.Cut(strings.TrimPrefix(arg, "-"), "=")
-		if strings.HasPrefix(arg, "-") && len(name) > 1 && r.Flag(name) != nil {
-			normalized[i] = "-" + arg
-		}
-	}
-	return normalized
+	return withTwoDashes(args, func(name string) bool { return r.Flag(name) != nil })
 }

@@ -56,7 +56,7 @@ func (a *Applier) adopt(ctx context.Context, want *target, live *unstructured.Un
 	if want.diffOnly {
 		return a.previewAdoption(ctx, want, live, adopted)
 	}
-	if err := a.config.Client.Patch(ctx, adopted, lockedPatchFrom(live), client.FieldOwner(a.config.FieldManager)); err != nil {
+	if err := a.config.Client.Patch(ctx, adopted, LockedPatch(live), client.FieldOwner(a.config.FieldManager)); err != nil {
 		return nil, fmt.Errorf("adopting the fields of %v: %w", want.previousManagers, err)
 	}
 	return a.update(ctx, want, adopted)
@@ -79,10 +79,11 @@ func (a *Applier) previewAdoption(ctx context.Context, want *target, live, adopt
 	}
 	without(after.Object, inherited, kept)
 	after.SetManagedFields(live.GetManagedFields())
-	return after, a.config.Client.Patch(ctx, after, lockedPatchFrom(live), client.DryRunAll)
+	return after, a.config.Client.Patch(ctx, after, LockedPatch(live), client.DryRunAll)
 }
 
-func lockedPatchFrom(live client.Object) client.Patch {
+// LockedPatch sends the difference from live, unless someone else has changed the object since that was read.
+func LockedPatch(live client.Object) client.Patch {
 	return client.MergeFromWithOptions(live, client.MergeFromWithOptimisticLock{})
 }
 

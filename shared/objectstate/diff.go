@@ -11,6 +11,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/nodeworks-operators/nodeworks/shared/brief"
 )
 
 // Masked stands in a Change for a value that must not be shown.
@@ -64,19 +66,9 @@ func excerpts(before, after string) (string, string) {
 		common++
 	}
 	if common > lead {
-		before, after = ellipsis+before[common-lead:], ellipsis+after[common-lead:]
+		before, after = brief.Ellipsis+before[common-lead:], brief.Ellipsis+after[common-lead:]
 	}
-	return shorten(before, width), shorten(after, width)
-}
-
-const ellipsis = "..."
-
-// shorten returns valid UTF-8 of at most limit bytes.
-func shorten(text string, limit int) string {
-	if len(text) > limit {
-		text = text[:limit-len(ellipsis)] + ellipsis
-	}
-	return strings.ToValidUTF8(text, "")
+	return brief.Text(before, width), brief.Text(after, width)
 }
 
 func diff(before, after *unstructured.Unstructured, sensitive []Path) Changes {

@@ -12,10 +12,9 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
-)
 
-// maxEventNote is the API's limit.
-const maxEventNote = 1024
+	"github.com/nodeworks-operators/nodeworks/shared/brief"
+)
 
 // Action is what a call did to an object, or with DiffOnly would do.
 type Action string
@@ -103,5 +102,5 @@ func (a *Applier) report(ctx context.Context, result Result, opts options) {
 		verb, related.ResourceVersion = "Apply", result.Object.GetResourceVersion()
 	}
 	a.config.Events.Eventf(opts.eventsOn, related, corev1.EventTypeNormal, string(result.Action), verb,
-		"%s", shorten(result.String(), maxEventNote))
+		"%s", brief.Note(result.String()))
 }

@@ -4,11 +4,11 @@ import (
 	"context"
 	"fmt"
 
-	"k8s.io/apimachinery/pkg/api/meta"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	v1 "github.com/nodeworks-operators/nodeworks/operators/karpenter/api/v1"
 	"github.com/nodeworks-operators/nodeworks/operators/karpenter/internal/nodeclass"
+	"github.com/nodeworks-operators/nodeworks/shared/condition"
 )
 
 // HasReason returns a class, and nil if a condition has this reason for its current spec.
@@ -17,12 +17,12 @@ func (g *Guest) HasReason(ctx context.Context, name, kind, reason string) (*v1.O
 	if err := g.Client.Get(ctx, client.ObjectKey{Name: name}, class); err != nil {
 		return nil, err
 	}
-	condition := meta.FindStatusCondition(class.Status.Conditions, kind)
-	if condition == nil || condition.ObservedGeneration != class.Generation {
+	reported := condition.Current(class.Status.Conditions, kind, class.Generation)
+	if reported == nil {
 		return class, fmt.Errorf("class %s has no %s for generation %d: %v", name, kind, class.Generation, class.Status.Conditions)
 	}
-	if condition.Reason != reason {
-		return class, fmt.Errorf("the reason is %s, not %s: %s", condition.Reason, reason, condition.Message)
+	if reported.Reason != reason {
+		return class, fmt.Errorf("the reason is %s, not %s: %s", reported.Reason, reason, reported.Message)
 	}
 	return class, nil
 }

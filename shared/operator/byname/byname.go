@@ -144,3 +144,8 @@ func (s sources) WaitForSync(ctx context.Context) error {
 func (s sources) String() string {
 	return fmt.Sprintf("%d informers by name", len(s))
 }
+
+// Named returns a reader of the objects with one of the cache's names, which can list them across namespaces.
+func (c *Cache) Named(name string) client.Reader {
+	return c.byName[name]
+}

@@ -102,7 +102,7 @@ func (k *KubeletConfiguration) UnmarshalJSON(text []byte) error {
 	if kjson.Unmarshal(text, &k.PlannedKubeletSettings) != nil {
 		k.PlannedKubeletSettings = PlannedKubeletSettings{}
 	}
-	typed, err := k.fields()
+	typed, err := k.Fields()
 	for key := range typed {
 		delete(k.Other, key)
 	}
@@ -114,7 +114,7 @@ func (k *KubeletConfiguration) UnmarshalJSON(text []byte) error {
 
 // MarshalJSON writes the typed fields and Other as one object.
 func (k KubeletConfiguration) MarshalJSON() ([]byte, error) {
-	typed, err := k.fields()
+	typed, err := k.Fields()
 	if err != nil {
 		return nil, err
 	}
@@ -124,7 +124,8 @@ func (k KubeletConfiguration) MarshalJSON() ([]byte, error) {
 	return json.Marshal(all)
 }
 
-func (s PlannedKubeletSettings) fields() (map[string]json.RawMessage, error) {
+// Fields returns the settings that are given, by their names in JSON.
+func (s PlannedKubeletSettings) Fields() (map[string]json.RawMessage, error) {
 	text, err := json.Marshal(s)
 	if err != nil {
 		return nil, err

@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
 	"github.com/nodeworks-operators/nodeworks/operators/karpenter/internal/controller"
+	"github.com/nodeworks-operators/nodeworks/shared/workload"
 )
 
 var info = promauto.With(metrics.Registry).NewGaugeVec(prometheus.GaugeOpts{
@@ -31,11 +32,6 @@ func publishInfo(ctx context.Context, management client.Reader) {
 			klog.ErrorS(err, "Cannot read the operator's own pod, so its image is not reported")
 		}
 	}
-	image := ""
-	for _, container := range pod.Spec.Containers {
-		if container.Name == controller.Name {
-			image = container.Image
-		}
-	}
+	image := workload.Container(pod.Spec.Containers, controller.Name).Image
 	info.WithLabelValues(image, runtime.Version(), runtime.GOARCH).Set(1)
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/nodeworks-operators/nodeworks/operators/karpenter/internal/controller"
 	"github.com/nodeworks-operators/nodeworks/operators/karpenter/internal/hosted"
 	"github.com/nodeworks-operators/nodeworks/shared/kubeletconfig"
+	"github.com/nodeworks-operators/nodeworks/shared/operator"
 	"github.com/nodeworks-operators/nodeworks/shared/operator/render"
 )
 
@@ -18,7 +19,7 @@ func newRender(chosen *settings) *cobra.Command {
 	r := &renderer{chosen: chosen}
 	command := render.NewCommand(render.Config{
 		Input: render.Input{
-			Scheme:     hosted.NewScheme(),
+			Scheme:     operator.NewScheme(hosted.Kinds...),
 			OwnGroups:  []string{v1.GroupVersion.Group},
 			Check:      kubeletconfig.CheckIn(v1.GroupVersion.WithKind("OpenshiftEC2NodeClass").GroupKind(), "spec", "kubelet"),
 			Namespaced: []client.Object{&hyperv1.HostedControlPlane{}, &hyperv1.HostedCluster{}, &appsv1.Deployment{}, &corev1.Secret{}, &corev1.ConfigMap{}},

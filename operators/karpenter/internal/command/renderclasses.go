@@ -3,19 +3,20 @@ package command
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"time"
 
+	awsv1 "github.com/aws/karpenter-provider-aws/pkg/apis/v1"
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	v1 "github.com/nodeworks-operators/nodeworks/operators/karpenter/api/v1"
-	"github.com/nodeworks-operators/nodeworks/operators/karpenter/internal/hosted"
 	"github.com/nodeworks-operators/nodeworks/operators/karpenter/internal/ignition"
 	"github.com/nodeworks-operators/nodeworks/operators/karpenter/internal/nodeclass"
 	"github.com/nodeworks-operators/nodeworks/operators/karpenter/pkg/karpenter"
+	"github.com/nodeworks-operators/nodeworks/shared/condition"
+	"github.com/nodeworks-operators/nodeworks/shared/operator"
 )
 
 func (r *renderer) renderClasses(ctx context.Context) ([]client.Object, error) {
@@ -58,11 +59,11 @@ func (r *renderer) renderClass(ctx context.Context, class *v1.OpenshiftEC2NodeCl
 		Inputs: r.inputs, Class: class, Releases: r.releases, Now: time.Now(), AssumeBuilt: true,
 		IgnitionEndpoint: r.IgnitionEndpoint, ControlPlaneOperatorImage: cmp.Or(r.Component.ControlPlaneOperatorImage, r.HyperShiftOperatorImage),
 	}
-	if request.Existing, err = nodeclass.ReadExisting(ctx, r.guest, class.Name); err != nil {
+	if request.Existing, err = operator.Find[awsv1.EC2NodeClass](ctx, r.guest, "", class.Name); err != nil {
 		return nil, err
 	}
 	plan := nodeclass.NewPlan(request)
-	if refusal, _ := errors.AsType[*hosted.RefusalError](plan.Obstacle); refusal != nil {
+	if refusal := condition.RefusalIn(plan.Obstacle); refusal != nil {
 		if held := refusal.Reason == v1.ReasonUpgradeInProgress || refusal.Reason == v1.ReasonPaused; !held || plan.EC2NodeClass == nil {
 			return nil, refusal
 		}

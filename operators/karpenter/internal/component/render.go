@@ -12,7 +12,9 @@ import (
 	"github.com/nodeworks-operators/nodeworks/operators/karpenter/internal/hosted"
 	"github.com/nodeworks-operators/nodeworks/operators/karpenter/internal/release"
 	"github.com/nodeworks-operators/nodeworks/operators/karpenter/pkg/karpenter"
+	"github.com/nodeworks-operators/nodeworks/shared/condition"
 	"github.com/nodeworks-operators/nodeworks/shared/hcp"
+	"github.com/nodeworks-operators/nodeworks/shared/workload"
 )
 
 const (
@@ -39,35 +41,30 @@ func ImageIn(deployment *appsv1.Deployment) string {
 	if deployment == nil {
 		return ""
 	}
-	for _, container := range deployment.Spec.Template.Spec.Containers {
-		if container.Name == deployment.Name {
-			return container.Image
-		}
-	}
-	return ""
+	return workload.Container(deployment.Spec.Template.Spec.Containers, deployment.Name).Image
 }
 
 // Render returns Karpenter's objects but the PodMonitor, the Deployment last.
 func Render(in *hosted.Inputs, facts *release.Facts, settings Settings) ([]client.Object, error) {
 	if in.Status.KubeConfig == nil || in.Secrets[in.KarpenterKubeconfig()] == nil {
-		return nil, hosted.Refuse(hyperv1.WaitingForDependenciesReason, "waiting for status.kubeConfig of the HostedControlPlane and for Secret %s", in.KarpenterKubeconfig())
+		return nil, condition.Refuse(hyperv1.WaitingForDependenciesReason, "waiting for status.kubeConfig of the HostedControlPlane and for Secret %s", in.KarpenterKubeconfig())
 	}
 	if settings.ControlPlaneOperatorImage == "" {
-		return nil, hosted.Refuse(hyperv1.WaitingForDependenciesReason, "there is no Deployment %s to take an image from; set --control-plane-operator-image", ControlPlaneOperator)
+		return nil, condition.Refuse(hyperv1.WaitingForDependenciesReason, "there is no Deployment %s to take an image from; set --control-plane-operator-image", ControlPlaneOperator)
 	}
 	// There is no falling back to stock Karpenter, which would replace every node at each rotation of the token.
 	image := cmp.Or(in.Annotations[hosted.KarpenterImageAnnotation], settings.KarpenterImage, facts.Components[release.KarpenterComponent])
 	if image == "" {
-		return nil, hosted.Refuse(v1.ReasonInvalidInput, "release %s has no image %s; name one in annotation %s", facts.Version, release.KarpenterComponent, hosted.KarpenterImageAnnotation)
+		return nil, condition.Refuse(v1.ReasonInvalidInput, "release %s has no image %s; name one in annotation %s", facts.Version, release.KarpenterComponent, hosted.KarpenterImageAnnotation)
 	}
 	pod, err := hcp.NewPodSettings(in.HostedControlPlane, Name)
 	if err != nil {
-		return nil, hosted.Refuse(v1.ReasonInvalidInput, "HostedControlPlane %s: %v", in.Name, err)
+		return nil, condition.Refuse(v1.ReasonInvalidInput, "HostedControlPlane %s: %v", in.Name, err)
 	}
-	workload := deployment(in, image, settings)
-	pod.ApplyTo(workload)
+	rendered := deployment(in, image, settings)
+	pod.ApplyTo(rendered)
 	if hcp.ScaledDown(in.HostedControlPlane, Name) {
-		workload.Spec.Replicas = new(int32(0))
+		rendered.Spec.Replicas = new(int32(0))
 	}
-	return append(access(in.Plane), workload), nil
+	return append(access(in.Plane), rendered), nil
 }

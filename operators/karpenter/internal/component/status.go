@@ -2,7 +2,6 @@ package component
 
 import (
 	"cmp"
-	"errors"
 	"slices"
 	"strings"
 
@@ -11,10 +10,10 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/utils/ptr"
 
-	"github.com/nodeworks-operators/nodeworks/operators/karpenter/internal/hosted"
 	"github.com/nodeworks-operators/nodeworks/operators/karpenter/pkg/karpenter"
+	"github.com/nodeworks-operators/nodeworks/shared/condition"
+	"github.com/nodeworks-operators/nodeworks/shared/workload"
 )
 
 // maxNamed keeps a message short, and the same while hundreds of claims go.
@@ -32,17 +31,15 @@ type Rollout struct {
 
 // Report brings a status up to date. The version moves only with a complete rollout, which an upgrade waits for.
 func (r Rollout) Report(status *hyperv1.ControlPlaneComponentStatus) {
-	available := condition(string(hyperv1.ControlPlaneComponentAvailable), false, karpenter.ReasonWaitingForPods, "Deployment karpenter has no available pod")
-	if r.Deployment != nil && r.Deployment.Status.AvailableReplicas >= ptr.Deref(r.Deployment.Spec.Replicas, 1) {
-		available = condition(available.Type, true, hyperv1.AsExpectedReason, "Deployment karpenter is available")
+	available := condition.New(string(hyperv1.ControlPlaneComponentAvailable), false, karpenter.ReasonWaitingForPods, "Deployment karpenter has no available pod")
+	if r.Deployment != nil && r.Deployment.Status.AvailableReplicas >= workload.Replicas(r.Deployment) {
+		available = condition.New(available.Type, true, hyperv1.AsExpectedReason, "Deployment karpenter is available")
 	}
-	complete := condition(string(hyperv1.ControlPlaneComponentRolloutComplete), false, karpenter.ReasonWaitingForPods, "Deployment karpenter is rolling out")
-	if refusal, refused := errors.AsType[*hosted.RefusalError](r.Obstacle); refused {
-		complete.Reason, complete.Message = refusal.Reason, refusal.Message
-	} else if r.Obstacle != nil {
-		complete.Reason, complete.Message = hyperv1.ReconciliationErrorReason, r.Obstacle.Error()
-	} else if rolledOut(r.Deployment) {
-		complete, status.Version = condition(complete.Type, true, hyperv1.AsExpectedReason, "Deployment karpenter is rolled out"), cmp.Or(r.Version, status.Version)
+	complete := condition.New(string(hyperv1.ControlPlaneComponentRolloutComplete), false, karpenter.ReasonWaitingForPods, "Deployment karpenter is rolling out")
+	if r.Obstacle != nil {
+		complete = condition.New(complete.Type, false, condition.ReasonFor(r.Obstacle, hyperv1.ReconciliationErrorReason), r.Obstacle.Error())
+	} else if available.Status == metav1.ConditionTrue && workload.Updated(r.Deployment) {
+		complete, status.Version = condition.New(complete.Type, true, hyperv1.AsExpectedReason, "Deployment karpenter is rolled out"), cmp.Or(r.Version, status.Version)
 	}
 	meta.SetStatusCondition(&status.Conditions, available)
 	meta.SetStatusCondition(&status.Conditions, complete)
@@ -54,20 +51,15 @@ func (r Rollout) Report(status *hyperv1.ControlPlaneComponentStatus) {
 	}
 }
 
-func rolledOut(deployment *appsv1.Deployment) bool {
-	wanted, status := ptr.Deref(deployment.Spec.Replicas, 1), deployment.Status
-	return status.ObservedGeneration >= deployment.Generation && status.Replicas == wanted && status.UpdatedReplicas == wanted && status.AvailableReplicas == wanted
-}
-
 // Teardown returns the condition that names what is left of a cluster that is being deleted.
 func Teardown(pools, claims []string) metav1.Condition {
 	switch {
 	case len(pools) > 0:
-		return condition(karpenter.ConditionNodesRemoved, false, karpenter.ReasonWaitingForNodePools, "waiting for these NodePools to go: "+firstOf(pools))
+		return condition.New(karpenter.ConditionNodesRemoved, false, karpenter.ReasonWaitingForNodePools, "waiting for these NodePools to go: "+firstOf(pools))
 	case len(claims) > 0:
-		return condition(karpenter.ConditionNodesRemoved, false, karpenter.ReasonWaitingForNodeClaims, "waiting for Karpenter to terminate these NodeClaims: "+firstOf(claims))
+		return condition.New(karpenter.ConditionNodesRemoved, false, karpenter.ReasonWaitingForNodeClaims, "waiting for Karpenter to terminate these NodeClaims: "+firstOf(claims))
 	}
-	return condition(karpenter.ConditionNodesRemoved, true, hyperv1.AsExpectedReason, "no NodePool or NodeClaim is left")
+	return condition.New(karpenter.ConditionNodesRemoved, true, hyperv1.AsExpectedReason, "no NodePool or NodeClaim is left")
 }
 
 func firstOf(names []string) string {
@@ -76,12 +68,4 @@ func firstOf(names []string) string {
 		return strings.Join(names[:maxNamed], ", ") + " and more"
 	}
 	return strings.Join(names, ", ")
-}
-
-func condition(kind string, holds bool, reason, message string) metav1.Condition {
-	status := metav1.ConditionFalse
-	if holds {
-		status = metav1.ConditionTrue
-	}
-	return metav1.Condition{Type: kind, Status: status, Reason: reason, Message: message}
 }

@@ -20,6 +20,7 @@ import (
 
 	"github.com/nodeworks-operators/nodeworks/operators/karpenter/internal/instances"
 	"github.com/nodeworks-operators/nodeworks/operators/karpenter/pkg/approver"
+	"github.com/nodeworks-operators/nodeworks/shared/brief"
 )
 
 const (
@@ -125,7 +126,7 @@ func (d *doorkeeper) carryOut(ctx context.Context, round approver.Round, claims 
 		} else if !d.warned.Has(verdict.CSR.UID) {
 			d.warned.Insert(verdict.CSR.UID)
 			log.FromContext(ctx).Info("Leaving a CSR pending", "csr", verdict.CSR.Name, "fault", verdict.Fault.Error())
-			d.events.Eventf(verdict.CSR.DeepCopy(), nil, corev1.EventTypeWarning, approver.ReasonNotApproved, "Approve", "%s", eventNote(verdict.Fault.Error()))
+			d.events.Eventf(verdict.CSR.DeepCopy(), nil, corev1.EventTypeWarning, approver.ReasonNotApproved, "Approve", "%s", brief.Note(verdict.Fault.Error()))
 		}
 	}
 	err := approvals.Wait()

@@ -3,7 +3,6 @@ package controller
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"time"
 
 	awsv1 "github.com/aws/karpenter-provider-aws/pkg/apis/v1"
@@ -25,6 +24,7 @@ import (
 	"github.com/nodeworks-operators/nodeworks/operators/karpenter/internal/ignition"
 	"github.com/nodeworks-operators/nodeworks/operators/karpenter/internal/nodeclass"
 	"github.com/nodeworks-operators/nodeworks/shared/objectstate"
+	"github.com/nodeworks-operators/nodeworks/shared/operator"
 )
 
 const classWorkers = 4
@@ -102,7 +102,7 @@ func (k *classKeeper) reconcile(ctx context.Context, plane *hosted.Plane, name s
 		return 0, k.remove(ctx, inputs, name, class)
 	}
 	request := nodeclass.Request{Inputs: inputs, Class: class, Releases: k.releases(k.lookups, inputs), Now: time.Now()}
-	if request.Existing, err = nodeclass.ReadExisting(ctx, k.guest.GetCache(), name); err != nil {
+	if request.Existing, err = operator.Find[awsv1.EC2NodeClass](ctx, k.guest.GetCache(), "", name); err != nil {
 		return 0, err
 	}
 	image, err := k.controlPlaneOperatorImage(ctx)
@@ -137,21 +137,13 @@ func (k *classKeeper) rehearsedPlan(ctx context.Context, request nodeclass.Reque
 // readClass returns nil if there is no such class. It asks the API server, because a cached class
 // could name the hash from before the last pass, and going back to that would replace nodes.
 func (k *classKeeper) readClass(ctx context.Context, plane *hosted.Plane, name string) (*v1.OpenshiftEC2NodeClass, error) {
-	class := &v1.OpenshiftEC2NodeClass{}
-	err := k.guest.GetAPIReader().Get(ctx, client.ObjectKey{Name: name}, class)
-	if client.IgnoreNotFound(err) != nil {
-		return nil, fmt.Errorf("reading the class: %w", err)
-	}
-	found := err == nil
-	if name != nodeclass.DefaultName {
-		if !found {
-			return nil, nil
-		}
-		return class, nil
+	class, err := operator.Find[v1.OpenshiftEC2NodeClass](ctx, k.guest.GetAPIReader(), "", name)
+	if err != nil || name != nodeclass.DefaultName {
+		return class, err
 	}
 	// An apply would leave the fields that a user adds.
 	wanted := nodeclass.Default(plane)
-	if !found {
+	if class == nil {
 		return wanted, k.guest.GetClient().Create(ctx, wanted)
 	}
 	if equality.Semantic.DeepEqual(class.Spec, wanted.Spec) {
@@ -159,5 +151,5 @@ func (k *classKeeper) readClass(ctx context.Context, plane *hosted.Plane, name s
 	}
 	before := class.DeepCopy()
 	class.Spec = wanted.Spec
-	return class, k.guest.GetClient().Patch(ctx, class, lockedPatch(before))
+	return class, k.guest.GetClient().Patch(ctx, class, objectstate.LockedPatch(before))
 }

@@ -20,7 +20,9 @@ import (
 	"github.com/nodeworks-operators/nodeworks/operators/karpenter/internal/ignition"
 	"github.com/nodeworks-operators/nodeworks/operators/karpenter/internal/nodeclass"
 	"github.com/nodeworks-operators/nodeworks/operators/karpenter/pkg/karpenter"
+	"github.com/nodeworks-operators/nodeworks/shared/condition"
 	"github.com/nodeworks-operators/nodeworks/shared/objectstate"
+	"github.com/nodeworks-operators/nodeworks/shared/operator"
 )
 
 // carryOut writes in an order that leaves, wherever it stops, an EC2NodeClass whose token works.
@@ -52,7 +54,7 @@ func (k *classKeeper) editClass(ctx context.Context, class *v1.OpenshiftEC2NodeC
 	if change(); equality.Semantic.DeepEqual(before.ObjectMeta, class.ObjectMeta) {
 		return nil
 	}
-	if err := k.guest.GetClient().Patch(ctx, class, lockedPatch(before)); err != nil {
+	if err := k.guest.GetClient().Patch(ctx, class, objectstate.LockedPatch(before)); err != nil {
 		return fmt.Errorf("writing the metadata of the class: %w", err)
 	}
 	return nil
@@ -70,7 +72,7 @@ func (k *classKeeper) writeToken(ctx context.Context, inputs *hosted.Inputs, tok
 	case equality.Semantic.DeepEqual(existing, token):
 		return nil
 	default:
-		err = writer.Patch(ctx, token.DeepCopy(), lockedPatch(existing))
+		err = writer.Patch(ctx, token.DeepCopy(), objectstate.LockedPatch(existing))
 	}
 	if err != nil {
 		return fmt.Errorf("writing Secret %s: %w", token.Name, err)
@@ -109,7 +111,7 @@ func userDataOptions(inputs *hosted.Inputs, name string) []objectstate.Option {
 }
 
 func refusedByKarpenter(err error) error {
-	return hosted.Refuse(v1.ReasonInvalidInput, "Karpenter does not take this spec: %v", err)
+	return condition.Refuse(v1.ReasonInvalidInput, "Karpenter does not take this spec: %v", err)
 }
 
 var maskUserData = objectstate.Sensitive(objectstate.Path{"spec", "userData"})
@@ -166,7 +168,7 @@ func (k *classKeeper) retire(ctx context.Context, inputs *hosted.Inputs, generat
 func (k *classKeeper) remove(ctx context.Context, inputs *hosted.Inputs, name string, class *v1.OpenshiftEC2NodeClass) error {
 	if class != nil {
 		// The cache may not have one that the last pass made.
-		existing, err := nodeclass.ReadExisting(ctx, k.guest.GetAPIReader(), name)
+		existing, err := operator.Find[awsv1.EC2NodeClass](ctx, k.guest.GetAPIReader(), "", name)
 		if existing != nil && existing.DeletionTimestamp == nil {
 			err = client.IgnoreNotFound(k.guest.GetClient().Delete(ctx, existing))
 		}

@@ -19,7 +19,10 @@ import (
 	"github.com/nodeworks-operators/nodeworks/operators/karpenter/internal/hosted"
 	"github.com/nodeworks-operators/nodeworks/operators/karpenter/internal/ignition"
 	"github.com/nodeworks-operators/nodeworks/operators/karpenter/internal/release"
+	"github.com/nodeworks-operators/nodeworks/shared/condition"
 	"github.com/nodeworks-operators/nodeworks/shared/hcp"
+	"github.com/nodeworks-operators/nodeworks/shared/objectstate"
+	"github.com/nodeworks-operators/nodeworks/shared/operator"
 )
 
 // deployer keeps Karpenter itself. It needs nothing of the hosted cluster, and goes on while that is torn down.
@@ -63,7 +66,7 @@ func (d *deployer) reconcile(ctx context.Context, plane *hosted.Plane, _ string)
 	if rollout.Obstacle = d.deploy(ctx, plane, &rollout); errors.Is(rollout.Obstacle, release.ErrPending) {
 		return 0, taintErr
 	}
-	return 0, errors.Join(taintErr, retriable(rollout.Obstacle), d.reportComponent(ctx, plane, rollout.Report), d.applyMonitor(ctx, plane))
+	return 0, errors.Join(taintErr, condition.Retryable(rollout.Obstacle), d.reportComponent(ctx, plane, rollout.Report), d.applyMonitor(ctx, plane))
 }
 
 func (d *deployer) deploy(ctx context.Context, plane *hosted.Plane, rollout *component.Rollout) error {
@@ -104,7 +107,7 @@ func (d *deployer) releaseFacts(ctx context.Context, inputs *hosted.Inputs, exis
 		return facts, err
 	}
 	if existing == nil || existing.Spec.Template.Annotations[hyperv1.ReleaseImageAnnotation] != image {
-		return nil, hosted.Refuse(hyperv1.ReconciliationErrorReason, "%v", err)
+		return nil, condition.Refuse(hyperv1.ReconciliationErrorReason, "%v", err)
 	}
 	log.FromContext(ctx).Error(err, "Cannot read the release; Karpenter keeps its image")
 	return &release.Facts{Components: map[string]string{release.KarpenterComponent: component.ImageIn(existing)}}, nil
@@ -123,11 +126,7 @@ func (d *deployer) applyMonitor(ctx context.Context, plane *hosted.Plane) error 
 
 // deployment returns nil if there is none.
 func (s *session) deployment(ctx context.Context, name string) (*appsv1.Deployment, error) {
-	var deployment appsv1.Deployment
-	if err := s.cache.Get(ctx, client.ObjectKey{Namespace: s.namespace, Name: name}, &deployment); err != nil {
-		return nil, client.IgnoreNotFound(err)
-	}
-	return &deployment, nil
+	return operator.Find[appsv1.Deployment](ctx, s.cache, s.namespace, name)
 }
 
 // controlPlaneOperatorImage returns "" while there is none.
@@ -149,16 +148,8 @@ func (s *session) reportComponent(ctx context.Context, plane *hosted.Plane, chan
 	if equality.Semantic.DeepEqual(before.Status, after.Status) {
 		return nil
 	}
-	if err := s.management.GetClient().Status().Patch(ctx, after, lockedPatch(before)); err != nil {
+	if err := s.management.GetClient().Status().Patch(ctx, after, objectstate.LockedPatch(before)); err != nil {
 		return fmt.Errorf("writing the status of ControlPlaneComponent %s: %w", component.Name, err)
 	}
 	return nil
-}
-
-// retriable drops a RefusalError, which a watch will see the end of.
-func retriable(err error) error {
-	if _, refused := errors.AsType[*hosted.RefusalError](err); refused {
-		return nil
-	}
-	return err
 }

@@ -14,12 +14,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/rest"
-	"sigs.k8s.io/controller-runtime/pkg/client"
-	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
 	v1 "github.com/nodeworks-operators/nodeworks/operators/karpenter/api/v1"
 	"github.com/nodeworks-operators/nodeworks/operators/karpenter/internal/hosted"
-	"github.com/nodeworks-operators/nodeworks/operators/karpenter/pkg/approver"
 	"github.com/nodeworks-operators/nodeworks/operators/karpenter/pkg/karpenter"
 	"github.com/nodeworks-operators/nodeworks/shared/cli"
 )
@@ -70,30 +67,4 @@ func metadataListOf(kind schema.GroupVersionKind) *metav1.PartialObjectMetadataL
 	list := &metav1.PartialObjectMetadataList{}
 	list.SetGroupVersionKind(kind.GroupVersion().WithKind(kind.Kind + "List"))
 	return list
-}
-
-// trimGuestObject leaves a few hundred bytes of the kinds that there is one of for each node.
-func trimGuestObject(item any) (any, error) {
-	switch object := item.(type) {
-	case *metav1.PartialObjectMetadata:
-		pool, isKarpenters := object.Labels[karpv1.NodePoolLabelKey]
-		if object.ObjectMeta = hosted.Identity(object.ObjectMeta); isKarpenters {
-			object.Labels = map[string]string{karpv1.NodePoolLabelKey: pool}
-		}
-	case *karpv1.NodeClaim:
-		trimmed := &karpv1.NodeClaim{ObjectMeta: hosted.Identity(object.ObjectMeta), Status: karpv1.NodeClaimStatus{
-			NodeName: object.Status.NodeName, ProviderID: object.Status.ProviderID, Capacity: corev1.ResourceList{corev1.ResourceCPU: *object.Status.Capacity.Cpu()},
-		}}
-		if deadline, set := object.Annotations[karpv1.NodeClaimTerminationTimestampAnnotationKey]; set {
-			trimmed.Annotations = map[string]string{karpv1.NodeClaimTerminationTimestampAnnotationKey: deadline}
-		}
-		return trimmed, nil
-	case *certificatesv1.CertificateSigningRequest:
-		if object.ManagedFields = nil; !approver.Pending(object) {
-			return &certificatesv1.CertificateSigningRequest{ObjectMeta: hosted.Identity(object.ObjectMeta)}, nil
-		}
-	case client.Object:
-		object.SetManagedFields(nil)
-	}
-	return item, nil
 }

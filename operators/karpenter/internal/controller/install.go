@@ -16,6 +16,8 @@ import (
 
 	"github.com/nodeworks-operators/nodeworks/operators/karpenter/internal/guest"
 	"github.com/nodeworks-operators/nodeworks/operators/karpenter/internal/hosted"
+	"github.com/nodeworks-operators/nodeworks/shared/objectstate"
+	"github.com/nodeworks-operators/nodeworks/shared/operator"
 )
 
 // setUpInstall keeps the hosted cluster's CRDs and admission policy. It has a cache of its own, because
@@ -24,8 +26,8 @@ func (s *session) setUpInstall() error {
 	installed, err := cache.New(s.guest.GetConfig(), cache.Options{
 		HTTPClient: s.guest.GetHTTPClient(), Scheme: s.guest.GetScheme(), Mapper: s.guest.GetRESTMapper(), DefaultTransform: trimGuestObject,
 		ByObject: map[client.Object]cache.ByObject{
-			&admissionv1.ValidatingAdmissionPolicy{}:        {Field: named(guest.PolicyName)},
-			&admissionv1.ValidatingAdmissionPolicyBinding{}: {Field: named(guest.BindingName)},
+			&admissionv1.ValidatingAdmissionPolicy{}:        {Field: operator.Named(guest.PolicyName)},
+			&admissionv1.ValidatingAdmissionPolicyBinding{}: {Field: operator.Named(guest.BindingName)},
 		},
 	})
 	if err != nil {
@@ -80,5 +82,5 @@ func holdSpec[T client.Object, Spec any](ctx context.Context, s *session, wanted
 	}
 	before := stored.DeepCopyObject().(client.Object)
 	*specOf(stored) = *specOf(wanted)
-	return s.guest.GetClient().Patch(ctx, stored, lockedPatch(before))
+	return s.guest.GetClient().Patch(ctx, stored, objectstate.LockedPatch(before))
 }

@@ -13,6 +13,8 @@ import (
 	toolscache "k8s.io/client-go/tools/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	"github.com/nodeworks-operators/nodeworks/shared/operator"
 )
 
 // lenientWatch follows one object of a kind that may not be served, or that we may not be allowed to read.
@@ -32,11 +34,11 @@ func (s *session) watchLeniently(resource schema.GroupVersionResource, key clien
 	objects := clients.Resource(resource).Namespace(key.Namespace)
 	w := &lenientWatch{key: key, onChange: onChange, informer: toolscache.NewSharedIndexInformer(&toolscache.ListWatch{
 		ListWithContextFunc: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
-			options.FieldSelector = named(key.Name).String()
+			options.FieldSelector = operator.Named(key.Name).String()
 			return objects.List(ctx, options)
 		},
 		WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
-			options.FieldSelector = named(key.Name).String()
+			options.FieldSelector = operator.Named(key.Name).String()
 			return objects.Watch(ctx, options)
 		},
 	}, &unstructured.Unstructured{}, 0, nil)}

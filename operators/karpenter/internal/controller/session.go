@@ -34,6 +34,7 @@ import (
 	"github.com/nodeworks-operators/nodeworks/operators/karpenter/pkg/karpenter"
 	"github.com/nodeworks-operators/nodeworks/shared/hcp"
 	"github.com/nodeworks-operators/nodeworks/shared/objectstate"
+	"github.com/nodeworks-operators/nodeworks/shared/operator"
 	"github.com/nodeworks-operators/nodeworks/shared/operator/byname"
 	"github.com/nodeworks-operators/nodeworks/shared/salvage/salvagecache"
 )
@@ -86,7 +87,7 @@ func (s *supervisor) newSession(ctx context.Context, wanted assignment) (manager
 }
 
 func (s *session) connectManagement(ctx context.Context, parent manager.Manager) (err error) {
-	ours := cache.ByObject{Field: named(component.Name)}
+	ours := cache.ByObject{Field: operator.Named(component.Name)}
 	s.management, err = manager.New(parent.GetConfig(), manager.Options{
 		Scheme:         parent.GetScheme(),
 		MapperProvider: func(*rest.Config, *http.Client) (meta.RESTMapper, error) { return parent.GetRESTMapper(), nil },
@@ -96,7 +97,7 @@ func (s *session) connectManagement(ctx context.Context, parent manager.Manager)
 		Controller:     config.Controller{SkipNameValidation: new(true), CacheSyncTimeout: cacheSyncTimeout, ReconciliationTimeout: passTimeout},
 		Client:         client.Options{FieldOwner: Name},
 		Cache: cache.Options{
-			DefaultNamespaces: map[string]cache.Config{s.namespace: {}}, DefaultTransform: hosted.Trim, ReaderFailOnMissingInformer: true,
+			DefaultNamespaces: operator.InNamespace(s.namespace), DefaultTransform: hosted.Trim, ReaderFailOnMissingInformer: true,
 			ByObject: map[client.Object]cache.ByObject{
 				&corev1.ServiceAccount{}: ours, &rbacv1.Role{}: ours, &rbacv1.RoleBinding{}: ours, &hyperv1.ControlPlaneComponent{}: ours,
 			},
@@ -170,9 +171,4 @@ func (s *session) withPlane(pass func(ctx context.Context, plane *hosted.Plane, 
 		}
 		return reconcile.Result{RequeueAfter: recheckIn}, nil
 	}
-}
-
-// lockedPatch sends the difference between two versions of an object, unless someone else has changed it since.
-func lockedPatch(before client.Object) client.Patch {
-	return client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{})
 }

@@ -3,27 +3,21 @@
 package controller
 
 import (
-	"context"
 	"errors"
 
 	awsconfig "github.com/aws/aws-sdk-go-v2/config"
 	hyperv1 "github.com/openshift/hypershift/api/hypershift/v1beta1"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
-	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/nodeworks-operators/nodeworks/operators/karpenter/internal/component"
 	"github.com/nodeworks-operators/nodeworks/operators/karpenter/internal/hosted"
 	"github.com/nodeworks-operators/nodeworks/operators/karpenter/internal/release"
 	"github.com/nodeworks-operators/nodeworks/operators/karpenter/pkg/karpenter"
-	"github.com/nodeworks-operators/nodeworks/shared/hcp"
 	"github.com/nodeworks-operators/nodeworks/shared/operator"
 	"github.com/nodeworks-operators/nodeworks/shared/operator/optional"
 )
@@ -54,7 +48,7 @@ func (o Options) servesOne() bool { return o.Namespace != "" }
 
 // NewManager returns a manager that runs the supervisor.
 func NewManager(connection operator.Connection, flags *operator.Flags, options Options) (manager.Manager, error) {
-	mgr, err := operator.NewManager(connection, flags, operator.Options{LeaseName: Name, Scheme: hosted.NewScheme(), Cache: supervisorCache(options)})
+	mgr, err := operator.NewManager(connection, flags, operator.Options{LeaseName: Name, Scheme: operator.NewScheme(hosted.Kinds...), Cache: supervisorCache(options)})
 	if err != nil {
 		return nil, err
 	}
@@ -79,55 +73,14 @@ func supervisorCache(options Options) cache.Options {
 	// A read that no watch covers must fail, not start to cache every object of its kind.
 	settings := cache.Options{DefaultTransform: trimForSupervisor, ReaderFailOnMissingInformer: true}
 	if options.servesOne() {
-		settings.DefaultNamespaces = map[string]cache.Config{options.Namespace: {}}
+		settings.DefaultNamespaces = operator.InNamespace(options.Namespace)
 		return settings
 	}
 	podLabels, podFields := karpenter.StockPods()
 	settings.ByObject = map[client.Object]cache.ByObject{
-		&appsv1.Deployment{}: {Field: named(Name)},
-		&corev1.Secret{}:     {Field: named(karpenter.GuestKubeconfigSecret)},
+		&appsv1.Deployment{}: {Field: operator.Named(Name)},
+		&corev1.Secret{}:     {Field: operator.Named(karpenter.GuestKubeconfigSecret)},
 		&corev1.Pod{}:        {Label: podLabels, Field: podFields},
 	}
 	return settings
-}
-
-func named(name string) fields.Selector {
-	return fields.OneTermEqualSelector(metav1.ObjectNameField, name)
-}
-
-// trimForSupervisor keeps what tells whether a cluster is to be served, and how to reach it.
-func trimForSupervisor(item any) (any, error) {
-	switch object := item.(type) {
-	case *hyperv1.HostedControlPlane:
-		trimmed := &hyperv1.HostedControlPlane{ObjectMeta: hosted.Identity(object.ObjectMeta), Spec: hyperv1.HostedControlPlaneSpec{
-			InfraID: object.Spec.InfraID, AutoNode: object.Spec.AutoNode,
-		}}
-		trimmed.Annotations = map[string]string{
-			hcp.DebugDeploymentsAnnotation: object.Annotations[hcp.DebugDeploymentsAnnotation],
-			hcp.HostedClusterAnnotation:    object.Annotations[hcp.HostedClusterAnnotation],
-		}
-		if aws := object.Spec.Platform.AWS; aws != nil {
-			trimmed.Spec.Platform.AWS = &hyperv1.AWSPlatformSpec{Region: aws.Region}
-		}
-		return trimmed, nil
-	case *appsv1.Deployment:
-		return &appsv1.Deployment{
-			ObjectMeta: hosted.Identity(object.ObjectMeta),
-			Spec:       appsv1.DeploymentSpec{Replicas: object.Spec.Replicas},
-			Status:     appsv1.DeploymentStatus{Replicas: object.Status.Replicas},
-		}, nil
-	case *corev1.Pod:
-		return &corev1.Pod{ObjectMeta: hosted.Identity(object.ObjectMeta)}, nil
-	case *corev1.Secret:
-		object.ObjectMeta = hosted.Identity(object.ObjectMeta)
-	}
-	return item, nil
-}
-
-var itsNamespace = handler.EnqueueRequestsFromMapFunc(func(_ context.Context, object client.Object) []reconcile.Request {
-	return []reconcile.Request{requestFor(object.GetNamespace())}
-})
-
-func requestFor(name string) reconcile.Request {
-	return reconcile.Request{Name: name}
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/nodeworks-operators/nodeworks/operators/karpenter/internal/component"
 	"github.com/nodeworks-operators/nodeworks/operators/karpenter/internal/hosted"
 	"github.com/nodeworks-operators/nodeworks/operators/karpenter/pkg/karpenter"
+	"github.com/nodeworks-operators/nodeworks/shared/objectstate"
 )
 
 // capiClusters is where a deletion shows first: HyperShift deletes the Cluster, waits, and only then the HCP.
@@ -110,7 +111,7 @@ func (d *demolisher) editFinalizer(ctx context.Context, plane *hosted.Plane, edi
 	if !edit(after, karpenter.KarpenterFinalizer) {
 		return nil
 	}
-	if err := d.management.GetClient().Patch(ctx, after, lockedPatch(plane.HostedControlPlane)); client.IgnoreNotFound(err) != nil {
+	if err := d.management.GetClient().Patch(ctx, after, objectstate.LockedPatch(plane.HostedControlPlane)); client.IgnoreNotFound(err) != nil {
 		return fmt.Errorf("writing the finalizers of HostedControlPlane %s: %w", plane.Name, err)
 	}
 	return nil

@@ -81,3 +81,11 @@ func withName(names ...string) predicate.Predicate {
 }
 
 func never(event.UpdateEvent) bool { return false }
+
+var itsNamespace = handler.EnqueueRequestsFromMapFunc(func(_ context.Context, object client.Object) []reconcile.Request {
+	return []reconcile.Request{requestFor(object.GetNamespace())}
+})
+
+func requestFor(name string) reconcile.Request {
+	return reconcile.Request{Name: name}
+}

@@ -10,6 +10,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	v1 "github.com/nodeworks-operators/nodeworks/operators/karpenter/api/v1"
+	"github.com/nodeworks-operators/nodeworks/shared/condition"
 )
 
 // What HyperShift keeps in an HCP's namespace.
@@ -62,7 +63,7 @@ func (in *Inputs) SecretValue(name, key string) ([]byte, error) {
 	if secret := in.Secrets[name]; secret != nil && len(secret.Data[key]) > 0 {
 		return secret.Data[key], nil
 	}
-	return nil, Refuse(v1.ReasonWaitingForInput, "waiting for key %s of Secret %s/%s", key, in.Namespace, name)
+	return nil, condition.Refuse(v1.ReasonWaitingForInput, "waiting for key %s of Secret %s/%s", key, in.Namespace, name)
 }
 
 // ConfigValue returns a key of a ConfigMap, or a RefusalError that names what is missing.
@@ -70,7 +71,7 @@ func (in *Inputs) ConfigValue(name, key string) (string, error) {
 	if configMap := in.ConfigMaps[name]; configMap != nil && configMap.Data[key] != "" {
 		return configMap.Data[key], nil
 	}
-	return "", Refuse(v1.ReasonWaitingForInput, "waiting for key %s of ConfigMap %s/%s", key, in.Namespace, name)
+	return "", condition.Refuse(v1.ReasonWaitingForInput, "waiting for key %s of ConfigMap %s/%s", key, in.Namespace, name)
 }
 
 // TrustedCertificates returns the cluster's additional trust bundle, or "" if it has none.

@@ -13,7 +13,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 
 	v1 "github.com/nodeworks-operators/nodeworks/operators/karpenter/api/v1"
 	"github.com/nodeworks-operators/nodeworks/operators/karpenter/pkg/karpenter"
@@ -36,11 +35,4 @@ func addAWS(scheme *runtime.Scheme) error {
 	scheme.AddKnownTypes(AWSAPI, &awsv1.EC2NodeClass{}, &awsv1.EC2NodeClassList{})
 	metav1.AddToGroupVersion(scheme, AWSAPI)
 	return nil
-}
-
-// NewScheme returns a scheme of Kinds.
-func NewScheme() *runtime.Scheme {
-	scheme := runtime.NewScheme()
-	utilruntime.Must(Kinds.AddToScheme(scheme))
-	return scheme
 }

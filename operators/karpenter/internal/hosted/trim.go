@@ -7,12 +7,12 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/client-go/tools/clientcmd"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodeworks-operators/nodeworks/operators/karpenter/pkg/karpenter"
+	"github.com/nodeworks-operators/nodeworks/shared/operator"
 )
 
 // A summary stands in a cache for a Secret that holds credentials we have no use for.
@@ -57,7 +57,7 @@ func trimSecret(secret *corev1.Secret) *corev1.Secret {
 	if secret.Type == summaryType || secret.Labels[karpenter.ManagedByKarpenterLabel] == "true" {
 		return secret
 	}
-	trimmed := &corev1.Secret{ObjectMeta: Identity(secret.ObjectMeta)}
+	trimmed := &corev1.Secret{ObjectMeta: operator.Identity(secret.ObjectMeta)}
 	switch {
 	case secret.Name == PullSecret:
 		trimmed.Data = only(secret.Data, corev1.DockerConfigJsonKey)
@@ -75,7 +75,7 @@ func trimConfigMap(configMap *corev1.ConfigMap) *corev1.ConfigMap {
 			return configMap
 		}
 	}
-	trimmed := &corev1.ConfigMap{ObjectMeta: Identity(configMap.ObjectMeta)}
+	trimmed := &corev1.ConfigMap{ObjectMeta: operator.Identity(configMap.ObjectMeta)}
 	switch configMap.Name {
 	case karpenter.KarpenterTaintConfigMapName, karpenter.KarpenterSubnetsConfigMapName:
 		return configMap
@@ -85,14 +85,6 @@ func trimConfigMap(configMap *corev1.ConfigMap) *corev1.ConfigMap {
 		trimmed.Data = only(configMap.Data, ServerSettingsHash, ServerSettingsProxy, ServerSettingsImage, ServerSettingsAPI)
 	}
 	return trimmed
-}
-
-// Identity returns the part of an object's metadata that says which object, and which version of it, this is.
-func Identity(meta metav1.ObjectMeta) metav1.ObjectMeta {
-	return metav1.ObjectMeta{
-		Namespace: meta.Namespace, Name: meta.Name, UID: meta.UID,
-		ResourceVersion: meta.ResourceVersion, Generation: meta.Generation, DeletionTimestamp: meta.DeletionTimestamp,
-	}
 }
 
 func only[V any](data map[string]V, keys ...string) map[string]V {

@@ -19,6 +19,7 @@ import (
 	v1 "github.com/nodeworks-operators/nodeworks/operators/karpenter/api/v1"
 	"github.com/nodeworks-operators/nodeworks/operators/karpenter/internal/hosted"
 	"github.com/nodeworks-operators/nodeworks/operators/karpenter/internal/release"
+	"github.com/nodeworks-operators/nodeworks/shared/condition"
 )
 
 // apiProxy makes the API server answer, on every node, at the address that the kubernetes Service points to.
@@ -91,12 +92,12 @@ func apiServerAddress(in *hosted.Inputs) (string, error) {
 		return net.JoinHostPort("api."+in.Name+".hypershift.local", port), nil
 	}
 	if in.Status.KubeConfig == nil {
-		return "", hosted.Refuse(v1.ReasonWaitingForInput, "waiting for status.kubeConfig of HostedControlPlane %s", in.Name)
+		return "", condition.Refuse(v1.ReasonWaitingForInput, "waiting for status.kubeConfig of HostedControlPlane %s", in.Name)
 	}
 	name := in.Status.KubeConfig.Name
 	server := hosted.Server(in.Secrets[name])
 	if server == "" {
-		return "", hosted.Refuse(v1.ReasonWaitingForInput, "waiting for a server in key %s of Secret %s/%s", hosted.KubeconfigKey, in.Namespace, name)
+		return "", condition.Refuse(v1.ReasonWaitingForInput, "waiting for a server in key %s of Secret %s/%s", hosted.KubeconfigKey, in.Namespace, name)
 	}
 	address, err := hostPort(server)
 	if err != nil {

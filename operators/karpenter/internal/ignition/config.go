@@ -20,6 +20,7 @@ import (
 	"github.com/nodeworks-operators/nodeworks/operators/karpenter/internal/hosted"
 	"github.com/nodeworks-operators/nodeworks/operators/karpenter/internal/release"
 	"github.com/nodeworks-operators/nodeworks/operators/karpenter/pkg/karpenter"
+	"github.com/nodeworks-operators/nodeworks/shared/condition"
 )
 
 const (
@@ -45,11 +46,11 @@ type Config struct {
 	Fingerprint Fingerprint
 }
 
-// Render returns a class's config. Every error is a *hosted.RefusalError.
+// Render returns a class's config. Every error is a *condition.RefusalError.
 func Render(source Source) (*Config, error) {
 	config, err := render(source)
-	if _, refused := errors.AsType[*hosted.RefusalError](err); err != nil && !refused {
-		return nil, hosted.Refuse(v1.ReasonInvalidInput, "%v", err)
+	if err != nil && condition.RefusalIn(err) == nil {
+		return nil, condition.Refuse(v1.ReasonInvalidInput, "%v", err)
 	}
 	return config, err
 }
@@ -94,7 +95,7 @@ func suppliedDocuments(source Source) ([]*unstructured.Unstructured, error) {
 		wanted++
 	}
 	if len(configMaps) < wanted {
-		return nil, hosted.Refuse(v1.ReasonWaitingForInput, "waiting for %d ConfigMaps labelled %s=true in namespace %s; there are %d",
+		return nil, condition.Refuse(v1.ReasonWaitingForInput, "waiting for %d ConfigMaps labelled %s=true in namespace %s; there are %d",
 			wanted, hosted.CoreConfigLabel, source.Namespace, len(configMaps))
 	}
 	configMaps = append(configMaps, slices.DeleteFunc(source.Labelled(hosted.TuningConfigLabel), func(configMap *corev1.ConfigMap) bool {

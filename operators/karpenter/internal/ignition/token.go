@@ -23,6 +23,7 @@ import (
 	"github.com/nodeworks-operators/nodeworks/operators/karpenter/internal/hosted"
 	"github.com/nodeworks-operators/nodeworks/operators/karpenter/internal/release"
 	"github.com/nodeworks-operators/nodeworks/operators/karpenter/pkg/karpenter"
+	"github.com/nodeworks-operators/nodeworks/shared/condition"
 	"github.com/nodeworks-operators/nodeworks/shared/hcp"
 )
 
@@ -155,7 +156,7 @@ func (p Pool) checkServerSettings() error {
 		}{wanted.APIServer.TLSSecurityProfile})
 	}
 	if !current {
-		return hosted.Refuse(v1.ReasonWaitingForInput, "waiting for HyperShift to copy the cluster's proxy, image and TLS settings to ConfigMap %s", hosted.ServerSettings)
+		return condition.Refuse(v1.ReasonWaitingForInput, "waiting for HyperShift to copy the cluster's proxy, image and TLS settings to ConfigMap %s", hosted.ServerSettings)
 	}
 	return nil
 }

@@ -13,6 +13,7 @@ import (
 	v1 "github.com/nodeworks-operators/nodeworks/operators/karpenter/api/v1"
 	"github.com/nodeworks-operators/nodeworks/operators/karpenter/internal/hosted"
 	"github.com/nodeworks-operators/nodeworks/operators/karpenter/pkg/karpenter"
+	"github.com/nodeworks-operators/nodeworks/shared/condition"
 )
 
 const userDataKey = "value"
@@ -31,11 +32,11 @@ func (p Pool) UserDataSecret(generation Generation, amis map[string]string, endp
 		wanted.proxy = previous.parse().Proxy
 	}
 	if wanted.endpoint == "" {
-		return nil, hosted.Refuse(v1.ReasonWaitingForInput,
+		return nil, condition.Refuse(v1.ReasonWaitingForInput,
 			"waiting for status.ignitionEndpoint of the HostedCluster; an operator that serves one cluster and may not read that needs --ignition-endpoint")
 	}
 	if err := CheckEndpoint(wanted.endpoint); err != nil {
-		return nil, hosted.Refuse(v1.ReasonInvalidInput, "the ignition endpoint %q: %v", wanted.endpoint, err)
+		return nil, condition.Refuse(v1.ReasonInvalidInput, "the ignition endpoint %q: %v", wanted.endpoint, err)
 	}
 	if authority, err := p.inputs.SecretValue(hosted.IgnitionCASecret, corev1.TLSCertKey); err == nil {
 		wanted.authority = []types.Resource{{Source: dataURL(authority)}}

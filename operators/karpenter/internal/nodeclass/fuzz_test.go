@@ -12,11 +12,11 @@ import (
 	"sigs.k8s.io/yaml"
 
 	v1 "github.com/nodeworks-operators/nodeworks/operators/karpenter/api/v1"
-	"github.com/nodeworks-operators/nodeworks/operators/karpenter/internal/hosted"
 	"github.com/nodeworks-operators/nodeworks/operators/karpenter/internal/ignition"
 	"github.com/nodeworks-operators/nodeworks/operators/karpenter/internal/nodeclass"
 	"github.com/nodeworks-operators/nodeworks/operators/karpenter/pkg/karpenter"
 	"github.com/nodeworks-operators/nodeworks/operators/karpenter/sim"
+	"github.com/nodeworks-operators/nodeworks/shared/condition"
 )
 
 // A class of the hosted cluster's users, and an edit of its HCP, either gives an EC2NodeClass or a condition that says why not.
@@ -38,7 +38,7 @@ func FuzzPlan(f *testing.F) {
 		plan := nodeclass.NewPlan(request)
 		published := meta.FindStatusCondition(plan.Status(plan.EC2NodeClass).Conditions, v1.ConditionConfigPublished)
 		if plan.Obstacle != nil {
-			g.Expect(errors.As(plan.Obstacle, new(*hosted.RefusalError))).To(BeTrue(), "%v would be retried", plan.Obstacle)
+			g.Expect(errors.As(plan.Obstacle, new(*condition.RefusalError))).To(BeTrue(), "%v would be retried", plan.Obstacle)
 			g.Expect(published).To(HaveField("Status", BeEquivalentTo("False")))
 			g.Expect(plan.EC2NodeClass).To(BeNil())
 			return

@@ -3,7 +3,6 @@ package nodeclass
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"time"
 
@@ -11,12 +10,12 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	v1 "github.com/nodeworks-operators/nodeworks/operators/karpenter/api/v1"
 	"github.com/nodeworks-operators/nodeworks/operators/karpenter/internal/hosted"
 	"github.com/nodeworks-operators/nodeworks/operators/karpenter/internal/ignition"
 	"github.com/nodeworks-operators/nodeworks/operators/karpenter/internal/release"
+	"github.com/nodeworks-operators/nodeworks/shared/condition"
 	"github.com/nodeworks-operators/nodeworks/shared/hcp"
 )
 
@@ -43,15 +42,6 @@ type Request struct {
 	Refused error
 }
 
-// ReadExisting returns a class's EC2NodeClass, or nil if there is none.
-func ReadExisting(ctx context.Context, reader client.Reader, name string) (*awsv1.EC2NodeClass, error) {
-	var found awsv1.EC2NodeClass
-	if err := reader.Get(ctx, client.ObjectKey{Name: name}, &found); err != nil {
-		return nil, client.IgnoreNotFound(err)
-	}
-	return &found, nil
-}
-
 // Plan is what to write for a class, in the order in which to write it.
 //
 // It has up to two generations: the published one, which instances boot from, and the wanted one,
@@ -69,7 +59,7 @@ type Plan struct {
 	// Retired are the generations whose token is to expire and whose user data is to go.
 	Retired []ignition.Generation
 
-	// Obstacle is why the class's present config is not the published one: nil, release.ErrPending or a *hosted.RefusalError.
+	// Obstacle is why the class's present config is not the published one: nil, release.ErrPending or a *condition.RefusalError.
 	Obstacle error
 	// Invalid is set if the class itself is at fault.
 	Invalid bool
@@ -130,7 +120,7 @@ func (p *Plan) prepare() error {
 	isNew := wanted.Hash != p.current.Hash
 	if paused, remaining := hcp.Paused(p.HostedControlPlane, p.Now); paused && isNew {
 		p.RecheckIn = remaining
-		return hosted.Refuse(v1.ReasonPaused, "no new config is published while the hosted cluster has spec.pausedUntil: %s", *p.Spec.PausedUntil)
+		return condition.Refuse(v1.ReasonPaused, "no new config is published while the hosted cluster has spec.pausedUntil: %s", *p.Spec.PausedUntil)
 	}
 	if wanted.HasToken() {
 		wanted.Token = p.pool.KeepToken(wanted.Token, content)
@@ -147,11 +137,11 @@ func (p *Plan) prepare() error {
 	case wanted.Rejection() != "":
 		return rejected(wanted.Rejection())
 	}
-	return hosted.Refuse(v1.ReasonPayloadPending, "waiting for the ignition server to build config %s", wanted.Hash)
+	return condition.Refuse(v1.ReasonPayloadPending, "waiting for the ignition server to build config %s", wanted.Hash)
 }
 
 func rejected(why string) error {
-	return hosted.Refuse(v1.ReasonPayloadRejected, "the ignition server has no payload: %s", why)
+	return condition.Refuse(v1.ReasonPayloadRejected, "the ignition server has no payload: %s", why)
 }
 
 // content returns what the class's nodes should now boot.

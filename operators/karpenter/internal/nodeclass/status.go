@@ -12,8 +12,9 @@ import (
 	"k8s.io/utils/ptr"
 
 	v1 "github.com/nodeworks-operators/nodeworks/operators/karpenter/api/v1"
-	"github.com/nodeworks-operators/nodeworks/operators/karpenter/internal/hosted"
 	"github.com/nodeworks-operators/nodeworks/operators/karpenter/internal/release"
+	"github.com/nodeworks-operators/nodeworks/shared/brief"
+	"github.com/nodeworks-operators/nodeworks/shared/condition"
 )
 
 // The schema's limits.
@@ -45,10 +46,10 @@ type reporter struct {
 	generation int64
 }
 
-func (r reporter) put(condition metav1.Condition) {
-	condition.ObservedGeneration = r.generation
-	condition.Message = strings.ToValidUTF8(condition.Message[:min(len(condition.Message), maxMessage)], "")
-	meta.SetStatusCondition(&r.Conditions, condition)
+func (r reporter) put(c metav1.Condition) {
+	c.ObservedGeneration = r.generation
+	c.Message = brief.Text(c.Message, maxMessage)
+	meta.SetStatusCondition(&r.Conditions, c)
 }
 
 func (r reporter) set(kind string, status metav1.ConditionStatus, reason, format string, args ...any) {
@@ -77,11 +78,11 @@ func (r reporter) copyFrom(stored *awsv1.EC2NodeClass) (ready metav1.Condition) 
 			State:                 v1.CapacityReservationState(pascalCase(found.State)),
 		})
 	}
-	for _, condition := range stored.Status.Conditions {
-		if condition.Type == v1.ConditionReady {
-			ready = metav1.Condition(condition)
+	for _, reported := range stored.Status.Conditions {
+		if reported.Type == v1.ConditionReady {
+			ready = metav1.Condition(reported)
 		} else {
-			r.put(metav1.Condition(condition))
+			r.put(metav1.Condition(reported))
 		}
 	}
 	return ready
@@ -121,7 +122,7 @@ func (p *Plan) reportVersion(r reporter) {
 }
 
 func (p *Plan) reportConfig(r reporter) {
-	if refusal, refused := errors.AsType[*hosted.RefusalError](p.Obstacle); refused {
+	if refusal := condition.RefusalIn(p.Obstacle); refusal != nil {
 		r.set(v1.ConditionConfigPublished, metav1.ConditionFalse, refusal.Reason, "%s", refusal.Message)
 	} else if p.Obstacle == nil {
 		r.set(v1.ConditionConfigPublished, metav1.ConditionTrue, v1.ReasonAsExpected, "new nodes get config %s", p.Published.Hash)
@@ -140,13 +141,13 @@ func (p *Plan) reportTags(r reporter) {
 }
 
 func (p *Plan) reportHandBack(r reporter) {
-	held, isHeld := errors.AsType[*hosted.RefusalError](p.Obstacle)
+	held := condition.RefusalIn(p.Obstacle)
 	switch {
 	case p.Published.Hash == "":
 	case p.Published.HasOwnHash():
 		r.set(v1.ConditionSafeToHandBack, metav1.ConditionFalse, v1.ReasonOwnHash,
 			"HyperShift's operator would give config %s another hash, and Karpenter would then replace the nodes of this class", p.Published.Hash)
-	case isHeld:
+	case held != nil:
 		r.set(v1.ConditionSafeToHandBack, metav1.ConditionFalse, held.Reason, "HyperShift's operator may not hold back what this one does: %s", held.Message)
 	case errors.Is(p.Obstacle, release.ErrPending):
 	default:

@@ -1,7 +1,6 @@
 package nodeclass
 
 import (
-	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -9,6 +8,7 @@ import (
 	"time"
 
 	awsv1 "github.com/aws/karpenter-provider-aws/pkg/apis/v1"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 
 	v1 "github.com/nodeworks-operators/nodeworks/operators/karpenter/api/v1"
@@ -95,7 +95,7 @@ func translateVolume(mapping v1.BlockDeviceMapping) *awsv1.BlockDeviceMapping {
 }
 
 // translateKubelet keeps the settings' names and types, which are Karpenter's too.
-func translateKubelet(settings v1.PlannedKubeletSettings) (translated awsv1.KubeletConfiguration) {
+func translateKubelet(settings v1.PlannedKubeletSettings) awsv1.KubeletConfiguration {
 	if settings.IsZero() {
 		return nil
 	}
@@ -104,7 +104,11 @@ func translateKubelet(settings v1.PlannedKubeletSettings) (translated awsv1.Kube
 		parsed, _ := time.ParseDuration(period) // validate has refused what does not parse
 		settings.EvictionSoftGracePeriod[signal] = parsed.String()
 	}
-	_ = json.Unmarshal(awsv1.JSONValue(settings).Raw, &translated) // every object fits a map of raw values
+	fields, _ := settings.Fields() // numbers, text and maps of text always encode
+	translated := awsv1.KubeletConfiguration{}
+	for name, value := range fields {
+		translated[name] = apiextensionsv1.JSON{Raw: value}
+	}
 	return translated
 }
 

@@ -16,7 +16,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	v1 "github.com/nodeworks-operators/nodeworks/operators/karpenter/api/v1"
-	"github.com/nodeworks-operators/nodeworks/operators/karpenter/internal/hosted"
+	"github.com/nodeworks-operators/nodeworks/shared/condition"
 	"github.com/nodeworks-operators/nodeworks/shared/quantity"
 )
 
@@ -52,7 +52,7 @@ func validate(class *v1.OpenshiftEC2NodeClass) error {
 	}
 	// The errors come out of maps, and the message must not flap.
 	slices.SortFunc(errs, func(a, b *field.Error) int { return cmp.Compare(a.Error(), b.Error()) })
-	return hosted.Refuse(v1.ReasonInvalidInput, "%v", errs.ToAggregate())
+	return condition.Refuse(v1.ReasonInvalidInput, "%v", errs.ToAggregate())
 }
 
 // survivesYAML reports whether JSON means the same as YAML, where the key << brings in fields that nothing has checked.

@@ -4,8 +4,8 @@ import (
 	"errors"
 
 	v1 "github.com/nodeworks-operators/nodeworks/operators/karpenter/api/v1"
-	"github.com/nodeworks-operators/nodeworks/operators/karpenter/internal/hosted"
 	"github.com/nodeworks-operators/nodeworks/operators/karpenter/internal/release"
+	"github.com/nodeworks-operators/nodeworks/shared/condition"
 )
 
 // pinnedRelease returns the image of spec.version.
@@ -64,7 +64,7 @@ func (p *Plan) followedRelease() (string, error) {
 	case !upgrading:
 		return p.Spec.ReleaseImage, nil
 	case p.current.HasToken():
-		return "", hosted.Refuse(v1.ReasonUpgradeInProgress, "nodes keep their release and config until the cluster's upgrade from %s is complete", completed.Version)
+		return "", condition.Refuse(v1.ReasonUpgradeInProgress, "nodes keep their release and config until the cluster's upgrade from %s is complete", completed.Version)
 	}
 	return completed.Image, nil
 }
@@ -76,8 +76,8 @@ func (p *Plan) facts(image string) (*release.Facts, error) {
 
 // refuseAs gives an error a reason, unless it has one or is only a lookup under way.
 func refuseAs(reason string, err error) error {
-	if _, refused := errors.AsType[*hosted.RefusalError](err); err == nil || refused || errors.Is(err, release.ErrPending) {
+	if err == nil || condition.RefusalIn(err) != nil || errors.Is(err, release.ErrPending) {
 		return err
 	}
-	return hosted.Refuse(reason, "%v", err)
+	return condition.Refuse(reason, "%v", err)
 }

@@ -14,13 +14,14 @@ import (
 	"github.com/nodeworks-operators/nodeworks/operators/kube-scheduler/internal/controller"
 	"github.com/nodeworks-operators/nodeworks/operators/kube-scheduler/internal/hosted"
 	"github.com/nodeworks-operators/nodeworks/operators/kube-scheduler/pkg/modes"
+	"github.com/nodeworks-operators/nodeworks/shared/operator"
 	"github.com/nodeworks-operators/nodeworks/shared/operator/render"
 )
 
 func newRender() *cobra.Command {
 	return render.NewCommand(render.Config{
 		Input: render.Input{
-			Scheme:    hosted.NewScheme(),
+			Scheme:    operator.NewScheme(hosted.Kinds...),
 			OwnGroups: []string{v1alpha1.GroupVersion.Group},
 			Namespaced: []client.Object{
 				&v1alpha1.HostedScheduler{}, &hyperv1.HostedControlPlane{}, &appsv1.Deployment{}, &corev1.Secret{}, &corev1.ConfigMap{},

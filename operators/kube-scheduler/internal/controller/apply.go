@@ -12,6 +12,7 @@ import (
 	"github.com/nodeworks-operators/nodeworks/operators/kube-scheduler/api/v1alpha1"
 	"github.com/nodeworks-operators/nodeworks/operators/kube-scheduler/internal/hosted"
 	"github.com/nodeworks-operators/nodeworks/operators/kube-scheduler/pkg/modes"
+	"github.com/nodeworks-operators/nodeworks/shared/condition"
 	"github.com/nodeworks-operators/nodeworks/shared/hcp"
 	"github.com/nodeworks-operators/nodeworks/shared/monitoring"
 	"github.com/nodeworks-operators/nodeworks/shared/objectstate"
@@ -51,9 +52,9 @@ func (p *pass) explain(object client.Object, err error) error {
 		if _, isMonitor := object.(*monitoring.ServiceMonitor); isMonitor {
 			p.recheckAfter(foreignMonitorRecheck)
 		}
-		return hosted.Refuse(v1alpha1.ReasonNameTaken, "%v", err)
+		return condition.Refuse(v1alpha1.ReasonNameTaken, "%v", err)
 	case apierrors.IsInvalid(err):
-		return hosted.Refuse(v1alpha1.ReasonInvalidInput, "%v", err)
+		return condition.Refuse(v1alpha1.ReasonInvalidInput, "%v", err)
 	}
 	return err
 }

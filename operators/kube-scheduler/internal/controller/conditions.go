@@ -2,64 +2,42 @@ package controller
 
 import (
 	"cmp"
-	"errors"
-	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/utils/ptr"
 
 	"github.com/nodeworks-operators/nodeworks/operators/kube-scheduler/api/v1alpha1"
-	"github.com/nodeworks-operators/nodeworks/operators/kube-scheduler/internal/hosted"
 	"github.com/nodeworks-operators/nodeworks/operators/kube-scheduler/pkg/modes"
+	"github.com/nodeworks-operators/nodeworks/shared/condition"
+	"github.com/nodeworks-operators/nodeworks/shared/workload"
 )
 
-// maxMessage is the API's limit for an event's note, which conditions' messages also become.
-const maxMessage = 1024
-
-func condition(kind string, holds bool, reason, message string) metav1.Condition {
-	status := metav1.ConditionFalse
-	if holds {
-		status = metav1.ConditionTrue
-	}
-	return metav1.Condition{Type: kind, Status: status, Reason: cmp.Or(reason, v1alpha1.ReasonAsExpected), Message: shorten(message)}
-}
-
-func shorten(message string) string {
-	if len(message) <= maxMessage {
-		return message
-	}
-	return strings.ToValidUTF8(message[:maxMessage-3], "") + "..."
-}
-
 func appliedCondition(err error, note string) metav1.Condition {
-	if refusal, refused := errors.AsType[*hosted.RefusalError](err); refused {
-		return condition(v1alpha1.ConditionApplied, false, refusal.Reason, refusal.Message)
-	} else if err != nil {
-		return condition(v1alpha1.ConditionApplied, false, v1alpha1.ReasonApplyFailed, err.Error())
+	if err != nil {
+		return condition.New(v1alpha1.ConditionApplied, false, condition.ReasonFor(err, v1alpha1.ReasonApplyFailed), err.Error())
 	}
-	return condition(v1alpha1.ConditionApplied, true, "", note)
+	return condition.New(v1alpha1.ConditionApplied, true, v1alpha1.ReasonAsExpected, note)
 }
 
 func availableCondition(deployment *appsv1.Deployment) metav1.Condition {
 	switch {
 	case deployment == nil:
-		return condition(v1alpha1.ConditionAvailable, false, v1alpha1.ReasonNoReadyPods, "no scheduler is deployed in this mode")
+		return condition.New(v1alpha1.ConditionAvailable, false, v1alpha1.ReasonNoReadyPods, "no scheduler is deployed in this mode")
 	case deployment.Status.ReadyReplicas == 0:
-		return condition(v1alpha1.ConditionAvailable, false, v1alpha1.ReasonNoReadyPods, "no pod of Deployment "+deployment.Name+" is ready")
+		return condition.New(v1alpha1.ConditionAvailable, false, v1alpha1.ReasonNoReadyPods, "no pod of Deployment "+deployment.Name+" is ready")
 	}
-	return condition(v1alpha1.ConditionAvailable, true, "", "")
+	return condition.New(v1alpha1.ConditionAvailable, true, v1alpha1.ReasonAsExpected, "")
 }
 
 func handingOverCondition(reason, message string) metav1.Condition {
-	return condition(v1alpha1.ConditionHandingOver, reason != "", reason, message)
+	return condition.New(v1alpha1.ConditionHandingOver, reason != "", cmp.Or(reason, v1alpha1.ReasonAsExpected), message)
 }
 
 // summarize puts Ready before the other conditions. It takes the reason that a user should see to first.
 func summarize(applied, available, handingOver metav1.Condition, deployment *appsv1.Deployment) []metav1.Condition {
-	ready := condition(v1alpha1.ConditionReady, true, "", "every pod runs the current settings")
-	notReady := func(reason, message string) { ready = condition(v1alpha1.ConditionReady, false, reason, message) }
+	ready := condition.New(v1alpha1.ConditionReady, true, v1alpha1.ReasonAsExpected, "every pod runs the current settings")
+	notReady := func(reason, message string) { ready = condition.New(v1alpha1.ConditionReady, false, reason, message) }
 	switch {
 	case applied.Status == metav1.ConditionFalse:
 		notReady(applied.Reason, applied.Message)
@@ -74,8 +52,7 @@ func summarize(applied, available, handingOver metav1.Condition, deployment *app
 }
 
 func rolledOut(deployment *appsv1.Deployment) bool {
-	want, status := ptr.Deref(deployment.Spec.Replicas, 1), deployment.Status
-	return modes.HasReadyPods(deployment) && status.Replicas == want && status.UpdatedReplicas == want && status.ReadyReplicas == want
+	return modes.HasReadyPods(deployment) && workload.Updated(deployment) && deployment.Status.ReadyReplicas == deployment.Status.Replicas
 }
 
 // rolloutFailure returns the Deployment controller's words for a rollout that it cannot finish.

@@ -14,6 +14,7 @@ import (
 	"github.com/nodeworks-operators/nodeworks/operators/kube-scheduler/pkg/modes"
 	"github.com/nodeworks-operators/nodeworks/operators/kube-scheduler/pkg/scheduler"
 	"github.com/nodeworks-operators/nodeworks/shared/hcp"
+	"github.com/nodeworks-operators/nodeworks/shared/operator"
 )
 
 // handBack is all that is remembered of the way back from Takeover. Losing it only lengthens the wait.
@@ -45,7 +46,7 @@ func (p *pass) stockIsStillOn(ctx context.Context) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	stock, err := hosted.Find[appsv1.Deployment](ctx, p.live, p.namespace, scheduler.ComponentName)
+	stock, err := operator.Find[appsv1.Deployment](ctx, p.live, p.namespace, scheduler.ComponentName)
 	return modes.StockIsOn(stock, plane), err
 }
 

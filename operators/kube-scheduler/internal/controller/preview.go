@@ -8,7 +8,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodeworks-operators/nodeworks/operators/kube-scheduler/api/v1alpha1"
-	"github.com/nodeworks-operators/nodeworks/operators/kube-scheduler/internal/hosted"
+	"github.com/nodeworks-operators/nodeworks/shared/condition"
 	"github.com/nodeworks-operators/nodeworks/shared/objectstate"
 )
 
@@ -30,7 +30,7 @@ func (v Preview) Pass(ctx context.Context, namespace string) (warnings []string,
 		return nil, fmt.Errorf("HostedScheduler %s: a hosted cluster has one HostedScheduler, and this one has %s already", p.duplicates[0].Name, p.owner.Name)
 	}
 	err = p.readInputs(ctx)
-	if refusal, _ := errors.AsType[*hosted.RefusalError](err); refusal != nil && refusal.Reason == v1alpha1.ReasonPaused {
+	if refusal := condition.RefusalIn(err); refusal != nil && refusal.Reason == v1alpha1.ReasonPaused {
 		return []string{refusal.Message}, nil
 	} else if err != nil {
 		return nil, err

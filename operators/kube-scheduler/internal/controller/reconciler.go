@@ -15,8 +15,10 @@ import (
 	"github.com/nodeworks-operators/nodeworks/operators/kube-scheduler/api/v1alpha1"
 	"github.com/nodeworks-operators/nodeworks/operators/kube-scheduler/internal/hosted"
 	"github.com/nodeworks-operators/nodeworks/operators/kube-scheduler/pkg/modes"
+	"github.com/nodeworks-operators/nodeworks/shared/condition"
 	"github.com/nodeworks-operators/nodeworks/shared/hcp"
 	"github.com/nodeworks-operators/nodeworks/shared/objectstate"
+	"github.com/nodeworks-operators/nodeworks/shared/operator"
 )
 
 type reconciler struct {
@@ -69,7 +71,7 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	}
 	p.rememberHandBack()
 	reportErr := p.report(ctx, err, retireErr)
-	if err := errors.Join(retriable(err), retriable(retireErr), reportErr); err != nil {
+	if err := errors.Join(condition.Retryable(err, retireErr), reportErr); err != nil {
 		return reconcile.Result{}, err
 	}
 	return reconcile.Result{RequeueAfter: p.recheckIn}, nil
@@ -92,7 +94,7 @@ func (p *pass) readOurs(ctx context.Context) error {
 		p.owner, p.duplicates = &all[0], all[1:]
 	}
 	for _, mode := range []v1alpha1.Mode{v1alpha1.Secondary, v1alpha1.Takeover} {
-		deployment, err := hosted.Find[appsv1.Deployment](ctx, p.cache, p.namespace, modes.Name(mode))
+		deployment, err := operator.Find[appsv1.Deployment](ctx, p.cache, p.namespace, modes.Name(mode))
 		if err != nil {
 			return err
 		}
@@ -110,11 +112,11 @@ func (p *pass) readInputs(ctx context.Context) (err error) {
 	}
 	plane := p.inputs.ControlPlane
 	if plane.DeletionTimestamp != nil {
-		return hosted.Refuse(v1alpha1.ReasonControlPlaneDeleting, "HostedControlPlane %s is being deleted", plane.Name)
+		return condition.Refuse(v1alpha1.ReasonControlPlaneDeleting, "HostedControlPlane %s is being deleted", plane.Name)
 	}
 	if paused, remaining := hcp.Paused(plane, p.now); paused {
 		p.recheckAfter(remaining)
-		return hosted.Refuse(v1alpha1.ReasonPaused, "nothing is changed while HostedControlPlane %s has spec.pausedUntil: %s", plane.Name, *plane.Spec.PausedUntil)
+		return condition.Refuse(v1alpha1.ReasonPaused, "nothing is changed while HostedControlPlane %s has spec.pausedUntil: %s", plane.Name, *plane.Spec.PausedUntil)
 	}
 	return nil
 }
@@ -123,12 +125,4 @@ func (p *pass) recheckAfter(delay time.Duration) {
 	if p.recheckIn == 0 || delay < p.recheckIn {
 		p.recheckIn = delay
 	}
-}
-
-// retriable drops a RefusalError, which a watch will see the end of.
-func retriable(err error) error {
-	if _, refused := errors.AsType[*hosted.RefusalError](err); refused {
-		return nil
-	}
-	return err
 }

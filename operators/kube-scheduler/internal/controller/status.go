@@ -15,8 +15,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodeworks-operators/nodeworks/operators/kube-scheduler/api/v1alpha1"
-	"github.com/nodeworks-operators/nodeworks/operators/kube-scheduler/internal/hosted"
 	"github.com/nodeworks-operators/nodeworks/operators/kube-scheduler/pkg/modes"
+	"github.com/nodeworks-operators/nodeworks/shared/brief"
+	"github.com/nodeworks-operators/nodeworks/shared/condition"
 )
 
 // report writes each HostedScheduler's status, once, and the metrics.
@@ -39,7 +40,7 @@ func (p *pass) report(ctx context.Context, deployErr, retireErr error) error {
 		errs = append(errs, p.writeStatus(ctx, p.owner, status, conditions))
 	}
 	for i := range p.duplicates {
-		applied := appliedCondition(hosted.Refuse(v1alpha1.ReasonDuplicate,
+		applied := appliedCondition(condition.Refuse(v1alpha1.ReasonDuplicate,
 			"a hosted cluster has one HostedScheduler, and %s is older; put these profiles in that one", p.owner.Name), "")
 		refused := summarize(applied, availableCondition(nil), handingOverCondition("", ""), nil)
 		errs = append(errs, p.writeStatus(ctx, &p.duplicates[i], &v1alpha1.HostedSchedulerStatus{Conditions: slices.Clone(p.duplicates[i].Status.Conditions)}, refused))
@@ -61,9 +62,9 @@ func (p *pass) monitorNote(ctx context.Context) string {
 
 func (p *pass) writeStatus(ctx context.Context, object *v1alpha1.HostedScheduler, status *v1alpha1.HostedSchedulerStatus, conditions []metav1.Condition) error {
 	status.ObservedGeneration = object.Generation
-	for _, condition := range conditions {
-		condition.ObservedGeneration = object.Generation
-		meta.SetStatusCondition(&status.Conditions, condition)
+	for _, wanted := range conditions {
+		wanted.ObservedGeneration = object.Generation
+		meta.SetStatusCondition(&status.Conditions, wanted)
 	}
 	if equality.Semantic.DeepEqual(&object.Status, status) {
 		return nil
@@ -85,21 +86,12 @@ func (p *pass) writeStatus(ctx context.Context, object *v1alpha1.HostedScheduler
 func (p *pass) announce(object *v1alpha1.HostedScheduler, before v1alpha1.HostedSchedulerStatus) {
 	for _, ignored := range object.Status.IgnoredInputs {
 		if !slices.Contains(before.IgnoredInputs, ignored) {
-			p.events.Eventf(object, nil, corev1.EventTypeWarning, "InputIgnored", "Ignore", "%s", shorten(ignored.Field+": "+ignored.Reason))
+			p.events.Eventf(object, nil, corev1.EventTypeWarning, "InputIgnored", "Ignore", "%s", brief.Note(ignored.Field+": "+ignored.Reason))
 		}
 	}
-	now, was := meta.FindStatusCondition(object.Status.Conditions, v1alpha1.ConditionReady), meta.FindStatusCondition(before.Conditions, v1alpha1.ConditionReady)
-	if was != nil && was.Reason == now.Reason {
-		return
-	}
-	kind := corev1.EventTypeWarning
-	if slices.Contains(unremarkable, now.Reason) {
-		kind = corev1.EventTypeNormal
-	}
-	p.events.Eventf(object, nil, kind, now.Reason, "Report", "%s", now.Message)
+	headline.Announce(p.events, object, before.Conditions, object.Status.Conditions)
 }
 
-// unremarkable are the reasons that need nothing from a user.
-var unremarkable = []string{
+var headline = condition.Headline{Type: v1alpha1.ConditionReady, Unremarkable: []string{
 	v1alpha1.ReasonAsExpected, v1alpha1.ReasonRollingOut, v1alpha1.ReasonWaitingForPods, v1alpha1.ReasonPaused, v1alpha1.ReasonControlPlaneDeleting,
-}
+}}

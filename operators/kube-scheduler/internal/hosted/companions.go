@@ -1,8 +1,6 @@
 package hosted
 
 import (
-	"strings"
-
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -47,11 +45,7 @@ func monitor(meta metav1.ObjectMeta, clusterID string) *monitoring.ServiceMonito
 	clientKey := func(key string) corev1.SecretKeySelector {
 		return corev1.SecretKeySelector{Name: "metrics-client", Key: key}
 	}
-	var relabel []monitoring.Relabel
-	if clusterID != "" {
-		// To Prometheus, $ in a replacement starts a reference to a match.
-		relabel = []monitoring.Relabel{{Action: "replace", TargetLabel: "_id", Replacement: strings.ReplaceAll(clusterID, "$", "$$")}}
-	}
+	relabel := monitoring.WithClusterID(clusterID)
 	endpoint := func(path string) monitoring.Endpoint {
 		return monitoring.Endpoint{
 			Port: scheduler.PortName, Scheme: "https", Path: path, Relabelings: relabel, MetricRelabelings: relabel,

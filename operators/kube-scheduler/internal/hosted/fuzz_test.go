@@ -12,6 +12,7 @@ import (
 
 	"github.com/nodeworks-operators/nodeworks/operators/kube-scheduler/internal/hosted"
 	"github.com/nodeworks-operators/nodeworks/operators/kube-scheduler/pkg/modes"
+	"github.com/nodeworks-operators/nodeworks/shared/condition"
 )
 
 func FuzzRender(f *testing.F) {
@@ -35,7 +36,7 @@ func FuzzRender(f *testing.F) {
 		}
 		rendered, err := hosted.Render(in, asked, owner)
 		if err != nil {
-			g.Expect(errors.As(err, new(*hosted.RefusalError))).To(BeTrue(), "%v would be retried", err)
+			g.Expect(errors.As(err, new(*condition.RefusalError))).To(BeTrue(), "%v would be retried", err)
 			return
 		}
 		expectSchedulerTakes(g, containerOf(rendered).Args)

@@ -12,13 +12,14 @@ import (
 	hyperv1 "github.com/openshift/hypershift/api/hypershift/v1beta1"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodeworks-operators/nodeworks/operators/kube-scheduler/api/v1alpha1"
 	"github.com/nodeworks-operators/nodeworks/operators/kube-scheduler/pkg/scheduler"
+	"github.com/nodeworks-operators/nodeworks/shared/condition"
 	"github.com/nodeworks-operators/nodeworks/shared/hcp"
+	"github.com/nodeworks-operators/nodeworks/shared/operator"
 )
 
 // Inputs are HyperShift's objects in one namespace. All but ControlPlane may be nil.
@@ -33,35 +34,21 @@ type Inputs struct {
 	secretsAssumed bool
 }
 
-// RefusalError is why nothing is written. Trying again is of no use until an input changes.
-type RefusalError struct {
-	// Reason is that of the condition Applied.
-	Reason  string
-	Message string
-}
-
-func (r *RefusalError) Error() string { return r.Message }
-
-// Refuse returns a RefusalError.
-func Refuse(reason, format string, args ...any) error {
-	return &RefusalError{Reason: reason, Message: fmt.Sprintf(format, args...)}
-}
-
 // Read gathers the inputs of a namespace. Without an HCP it returns a RefusalError.
 func Read(ctx context.Context, reader client.Reader, namespace string) (*Inputs, error) {
 	plane, err := hcp.GetHCP(ctx, reader, namespace)
 	if errors.Is(err, hcp.ErrHCPNotFound) || meta.IsNoMatchError(err) {
-		return nil, Refuse(v1alpha1.ReasonControlPlaneMissing,
+		return nil, condition.Refuse(v1alpha1.ReasonControlPlaneMissing,
 			"namespace %s has no HostedControlPlane; a HostedScheduler goes in the namespace of one, not in that of its HostedCluster", namespace)
 	} else if err != nil {
 		return nil, fmt.Errorf("reading the HostedControlPlane of namespace %s: %w", namespace, err)
 	}
 	in := &Inputs{ControlPlane: plane}
 	var errs [4]error
-	in.Stock, errs[0] = Find[appsv1.Deployment](ctx, reader, namespace, scheduler.ComponentName)
-	in.Kubeconfig, errs[1] = Find[corev1.Secret](ctx, reader, namespace, scheduler.KubeconfigSecretName)
-	in.ServingCert, errs[2] = Find[corev1.Secret](ctx, reader, namespace, scheduler.ServingSecretName)
-	in.FeatureGates, errs[3] = Find[corev1.ConfigMap](ctx, reader, namespace, FeatureGatesConfigMap)
+	in.Stock, errs[0] = operator.Find[appsv1.Deployment](ctx, reader, namespace, scheduler.ComponentName)
+	in.Kubeconfig, errs[1] = operator.Find[corev1.Secret](ctx, reader, namespace, scheduler.KubeconfigSecretName)
+	in.ServingCert, errs[2] = operator.Find[corev1.Secret](ctx, reader, namespace, scheduler.ServingSecretName)
+	in.FeatureGates, errs[3] = operator.Find[corev1.ConfigMap](ctx, reader, namespace, FeatureGatesConfigMap)
 	return in, errors.Join(errs[:]...)
 }
 
@@ -86,19 +73,4 @@ func (in *Inputs) AssumeSecrets() {
 	}) {
 		in.ServingCert = cmp.Or(in.ServingCert, byName(scheduler.ServingSecretName))
 	}
-}
-
-// Find returns an object, or nil if there is none.
-func Find[T any, P interface {
-	*T
-	client.Object
-}](ctx context.Context, reader client.Reader, namespace, name string) (P, error) {
-	object := P(new(T))
-	err := reader.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, object)
-	if apierrors.IsNotFound(err) {
-		return nil, nil
-	} else if err != nil {
-		return nil, fmt.Errorf("reading %T %s/%s: %w", object, namespace, name, err)
-	}
-	return object, nil
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/nodeworks-operators/nodeworks/operators/kube-scheduler/api/v1alpha1"
 	"github.com/nodeworks-operators/nodeworks/operators/kube-scheduler/pkg/modes"
 	"github.com/nodeworks-operators/nodeworks/operators/kube-scheduler/pkg/scheduler"
+	"github.com/nodeworks-operators/nodeworks/shared/condition"
 	"github.com/nodeworks-operators/nodeworks/shared/hcp"
 )
 
@@ -38,7 +39,7 @@ func record(deployment *appsv1.Deployment, spec v1alpha1.HostedSchedulerSpec, pl
 func RecordedSpec(deployment *appsv1.Deployment) (v1alpha1.HostedSchedulerSpec, error) {
 	spec, intact := modes.RecordedSpec(deployment)
 	if !intact {
-		return spec, Refuse(v1alpha1.ReasonInvalidInput, "Deployment %s is left as it is: its annotation %s was changed", deployment.Name, modes.SpecAnnotation)
+		return spec, condition.Refuse(v1alpha1.ReasonInvalidInput, "Deployment %s is left as it is: its annotation %s was changed", deployment.Name, modes.SpecAnnotation)
 	}
 	return spec, nil
 }

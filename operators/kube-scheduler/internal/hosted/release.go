@@ -10,7 +10,9 @@ import (
 
 	"github.com/nodeworks-operators/nodeworks/operators/kube-scheduler/api/v1alpha1"
 	"github.com/nodeworks-operators/nodeworks/operators/kube-scheduler/pkg/scheduler"
+	"github.com/nodeworks-operators/nodeworks/shared/condition"
 	"github.com/nodeworks-operators/nodeworks/shared/hcp"
+	"github.com/nodeworks-operators/nodeworks/shared/workload"
 )
 
 const (
@@ -36,9 +38,9 @@ func (in *Inputs) release() (release, error) {
 	if in.Stock != nil {
 		pod = in.Stock.Spec.Template.Spec
 	}
-	main, prober := named(pod.Containers, scheduler.ComponentName), named(pod.InitContainers, hcp.AvailabilityProberName)
+	main, prober := workload.Container(pod.Containers, scheduler.ComponentName), workload.Container(pod.InitContainers, hcp.AvailabilityProberName)
 	if main.Image == "" || prober.Image == "" {
-		return release{}, Refuse(v1alpha1.ReasonImageMissing,
+		return release{}, condition.Refuse(v1alpha1.ReasonImageMissing,
 			"HyperShift's Deployment %s/%s is missing, or lacks the containers %s and %s that give the images",
 			in.ControlPlane.Namespace, scheduler.ComponentName, scheduler.ComponentName, hcp.AvailabilityProberName)
 	}
@@ -63,13 +65,6 @@ func (in *Inputs) release() (release, error) {
 	return found, nil
 }
 
-func named(containers []corev1.Container, name string) corev1.Container {
-	if i := slices.IndexFunc(containers, func(c corev1.Container) bool { return c.Name == name }); i >= 0 {
-		return containers[i]
-	}
-	return corev1.Container{}
-}
-
 // gates returns the release's gates, never a named set as compiled in here. HyperShift's flags come first
 // because they change together with the image; during an upgrade the ConfigMap is ahead of both.
 func (in *Inputs) gates(found release, params *scheduler.KubeSchedulerParams) ([]string, error) {
@@ -79,7 +74,7 @@ func (in *Inputs) gates(found release, params *scheduler.KubeSchedulerParams) ([
 	case in.FeatureGates != nil:
 		var rendered configv1.FeatureGate
 		if err := yaml.Unmarshal([]byte(in.FeatureGates.Data[featureGatesKey]), &rendered); err != nil {
-			return nil, Refuse(v1alpha1.ReasonInvalidInput, "ConfigMap %s, key %s: %v", FeatureGatesConfigMap, featureGatesKey, err)
+			return nil, condition.Refuse(v1alpha1.ReasonInvalidInput, "ConfigMap %s, key %s: %v", FeatureGatesConfigMap, featureGatesKey, err)
 		}
 		return scheduler.ReleaseGates(&rendered), nil
 	case params.FeatureGate != nil && params.FeatureGate.FeatureSet == configv1.CustomNoUpgrade:

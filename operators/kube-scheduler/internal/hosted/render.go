@@ -2,7 +2,6 @@ package hosted
 
 import (
 	"cmp"
-	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -14,6 +13,7 @@ import (
 	"github.com/nodeworks-operators/nodeworks/operators/kube-scheduler/api/v1alpha1"
 	"github.com/nodeworks-operators/nodeworks/operators/kube-scheduler/pkg/modes"
 	"github.com/nodeworks-operators/nodeworks/operators/kube-scheduler/pkg/scheduler"
+	"github.com/nodeworks-operators/nodeworks/shared/condition"
 	"github.com/nodeworks-operators/nodeworks/shared/monitoring"
 )
 
@@ -54,7 +54,7 @@ func (s *Scheduler) Objects() []client.Object {
 // cannot leave the cluster without a scheduler; owner may then be nil.
 func Render(in *Inputs, spec v1alpha1.HostedSchedulerSpec, owner *v1alpha1.HostedScheduler) (*Scheduler, error) {
 	if err := spec.Validate(); err != nil {
-		return nil, Refuse(v1alpha1.ReasonInvalidInput, "HostedScheduler: %v", err)
+		return nil, condition.Refuse(v1alpha1.ReasonInvalidInput, "HostedScheduler: %v", err)
 	}
 	spec.Mode = modes.ModeOf(spec)
 	found, err := in.release()
@@ -101,7 +101,7 @@ func Render(in *Inputs, spec v1alpha1.HostedSchedulerSpec, owner *v1alpha1.Hoste
 	input.FeatureGates, input.PlainImage, input.LogLevel = gates, spec.Image != "", spec.LogLevel
 	input.Kubeconfig, input.ServingCert = in.Kubeconfig, in.ServingCert
 	if err := scheduler.ReconcileDeployment(rendered.Deployment, input); err != nil {
-		return nil, Refuse(v1alpha1.ReasonInvalidInput, "%v", err)
+		return nil, condition.Refuse(v1alpha1.ReasonInvalidInput, "%v", err)
 	}
 	return rendered, record(rendered.Deployment, spec, in.ControlPlane)
 }
@@ -110,7 +110,7 @@ func Render(in *Inputs, spec v1alpha1.HostedSchedulerSpec, owner *v1alpha1.Hoste
 func (in *Inputs) params(found release, spec v1alpha1.HostedSchedulerSpec) (*scheduler.KubeSchedulerParams, error) {
 	params, err := scheduler.NewKubeSchedulerParams(in.ControlPlane, found.images, false, modes.Name(spec.Mode))
 	if err != nil {
-		return nil, Refuse(v1alpha1.ReasonInvalidInput, "HostedControlPlane %s: %v", in.ControlPlane.Name, err)
+		return nil, condition.Refuse(v1alpha1.ReasonInvalidInput, "HostedControlPlane %s: %v", in.ControlPlane.Name, err)
 	}
 	params.HyperkubeImage = cmp.Or(spec.Image, params.HyperkubeImage)
 	params.Replicas = ptr.Deref(spec.Replicas, params.Replicas)
@@ -125,40 +125,12 @@ func (in *Inputs) params(found release, spec v1alpha1.HostedSchedulerSpec) (*sch
 func (in *Inputs) checkSecrets() error {
 	lacks := func(secret *corev1.Secret, key string) bool { return !in.secretsAssumed && len(secret.Data[key]) == 0 }
 	if in.Kubeconfig == nil || lacks(in.Kubeconfig, scheduler.KubeconfigKey) {
-		return Refuse(v1alpha1.ReasonKubeconfigMissing, "HyperShift's Secret %s/%s is missing, or its key %s is empty",
+		return condition.Refuse(v1alpha1.ReasonKubeconfigMissing, "HyperShift's Secret %s/%s is missing, or its key %s is empty",
 			in.ControlPlane.Namespace, scheduler.KubeconfigSecretName, scheduler.KubeconfigKey)
 	}
 	if in.ServingCert != nil && (lacks(in.ServingCert, corev1.TLSCertKey) || lacks(in.ServingCert, corev1.TLSPrivateKeyKey)) {
-		return Refuse(v1alpha1.ReasonInvalidInput, "HyperShift's Secret %s needs the keys %s and %s",
+		return condition.Refuse(v1alpha1.ReasonInvalidInput, "HyperShift's Secret %s needs the keys %s and %s",
 			scheduler.ServingSecretName, corev1.TLSCertKey, corev1.TLSPrivateKeyKey)
 	}
 	return nil
-}
-
-// Profiles returns the profiles that a spec serves, each with a preset. inherited is the HCP's.
-func Profiles(spec v1alpha1.HostedSchedulerSpec, inherited v1alpha1.Preset) []v1alpha1.Profile {
-	profiles := slices.Clone(spec.Profiles)
-	isDefault := func(profile v1alpha1.Profile) bool { return profile.Name == corev1.DefaultSchedulerName }
-	if spec.Mode == v1alpha1.Takeover && !slices.ContainsFunc(profiles, isDefault) {
-		// It holds the default scheduler's Lease, so nobody else would serve those pods.
-		profiles = slices.Insert(profiles, 0, v1alpha1.Profile{Name: corev1.DefaultSchedulerName})
-	}
-	if len(profiles) == 0 {
-		profiles = []v1alpha1.Profile{{Name: SecondaryName}}
-	}
-	for i := range profiles {
-		profiles[i].Preset = cmp.Or(profiles[i].Preset, presetOrDefault(inherited))
-		if profiles[i].Preset == v1alpha1.NoScoring {
-			profiles[i].ScoringStrategy = nil
-		}
-	}
-	return profiles
-}
-
-// presetOrDefault stands LowNodeUtilization in for a profile that a later HyperShift may add.
-func presetOrDefault(preset v1alpha1.Preset) v1alpha1.Preset {
-	if preset == v1alpha1.HighNodeUtilization || preset == v1alpha1.NoScoring {
-		return preset
-	}
-	return v1alpha1.LowNodeUtilization
 }

@@ -6,7 +6,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	"k8s.io/apimachinery/pkg/runtime"
-	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 
 	"github.com/nodeworks-operators/nodeworks/operators/kube-scheduler/api/v1alpha1"
 	"github.com/nodeworks-operators/nodeworks/shared/monitoring"
@@ -16,10 +15,3 @@ import (
 var Kinds = runtime.NewSchemeBuilder(
 	corev1.AddToScheme, appsv1.AddToScheme, policyv1.AddToScheme, hyperv1.AddToScheme, monitoring.AddToScheme, v1alpha1.AddToScheme,
 )
-
-// NewScheme returns a scheme of Kinds.
-func NewScheme() *runtime.Scheme {
-	scheme := runtime.NewScheme()
-	utilruntime.Must(Kinds.AddToScheme(scheme))
-	return scheme
-}

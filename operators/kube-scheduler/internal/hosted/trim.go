@@ -7,10 +7,10 @@ import (
 	hyperv1 "github.com/openshift/hypershift/api/hypershift/v1beta1"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/lru"
 
 	"github.com/nodeworks-operators/nodeworks/operators/kube-scheduler/pkg/scheduler"
+	"github.com/nodeworks-operators/nodeworks/shared/operator"
 )
 
 // digestedSecret marks a Secret whose values have been replaced, since a cache may trim an object twice.
@@ -29,7 +29,7 @@ func Trim(item any) (any, error) {
 		digest(object)
 	case *corev1.ConfigMap:
 		if gates, ok := object.Data[featureGatesKey]; ok && object.Name == FeatureGatesConfigMap {
-			object.ObjectMeta, object.Data = identity(object.ObjectMeta), map[string]string{featureGatesKey: shared(gates)}
+			object.ObjectMeta, object.Data = operator.Identity(object.ObjectMeta), map[string]string{featureGatesKey: shared(gates)}
 		}
 	case *appsv1.Deployment:
 		pod := &object.Spec.Template.Spec
@@ -37,7 +37,7 @@ func Trim(item any) (any, error) {
 			pod.Containers[i].Args = shared(pod.Containers[i].Args)
 		}
 		if object.Name == scheduler.ComponentName {
-			object.ObjectMeta, object.Status.Conditions = identity(object.ObjectMeta), nil
+			object.ObjectMeta, object.Status.Conditions = operator.Identity(object.ObjectMeta), nil
 			object.Spec = appsv1.DeploymentSpec{Replicas: object.Spec.Replicas, Template: corev1.PodTemplateSpec{Spec: corev1.PodSpec{
 				SecurityContext: pod.SecurityContext, InitContainers: essentials(pod.InitContainers), Containers: essentials(pod.Containers),
 			}}}
@@ -51,18 +51,13 @@ func digest(secret *corev1.Secret) {
 	if secret.Type == digestedSecret {
 		return
 	}
-	secret.ObjectMeta, secret.Type = identity(secret.ObjectMeta), digestedSecret
+	secret.ObjectMeta, secret.Type = operator.Identity(secret.ObjectMeta), digestedSecret
 	for key, value := range secret.Data {
 		if len(value) > 0 {
 			sum := sha256.Sum256(value)
 			secret.Data[key] = sum[:]
 		}
 	}
-}
-
-func identity(meta metav1.ObjectMeta) metav1.ObjectMeta {
-	meta.Labels, meta.Annotations, meta.OwnerReferences = nil, nil, nil
-	return meta
 }
 
 func essentials(containers []corev1.Container) []corev1.Container {

@@ -10,7 +10,6 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/dynamic"
@@ -85,8 +84,7 @@ type stockNamespaceGuard struct{ core coreclient.CoreV1Interface }
 func (stockNamespaceGuard) NeedLeaderElection() bool { return false }
 
 func (g stockNamespaceGuard) Start(ctx context.Context) error {
-	byName := fields.OneTermEqualSelector(metav1.ObjectNameField, machineset.StockNamespace)
-	namespaces := cache.NewListWatchFromClient(g.core.RESTClient(), "namespaces", metav1.NamespaceAll, byName)
+	namespaces := cache.NewListWatchFromClient(g.core.RESTClient(), "namespaces", metav1.NamespaceAll, operator.Named(machineset.StockNamespace))
 	_, err := watchtools.UntilWithSync(ctx, namespaces, &corev1.Namespace{}, nil, func(event watch.Event) (bool, error) {
 		return event.Type == watch.Added, nil
 	})

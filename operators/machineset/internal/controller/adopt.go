@@ -8,9 +8,9 @@ import (
 	machinev1 "github.com/openshift/api/machine/v1beta1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodeworks-operators/nodeworks/operators/machineset/pkg/health"
+	"github.com/nodeworks-operators/nodeworks/shared/objectstate"
 )
 
 // adopt makes the set the controller of each matching orphan.
@@ -42,7 +42,7 @@ func (p *pass) adoptOne(ctx context.Context, orphan *machinev1.Machine) (*machin
 	machine.OwnerReferences = slices.Concat(others, []metav1.OwnerReference{p.set.controllerReference()})
 
 	// The lock makes one set win where two want the Machine.
-	switch err := p.Client.Patch(ctx, machine, client.MergeFromWithOptions(orphan, client.MergeFromWithOptimisticLock{})); {
+	switch err := p.Client.Patch(ctx, machine, objectstate.LockedPatch(orphan)); {
 	case err == nil:
 		return machine, nil
 	case apierrors.IsConflict(err) || apierrors.IsNotFound(err):

@@ -13,13 +13,11 @@ import (
 
 	"github.com/nodeworks-operators/nodeworks/operators/machineset/pkg/health"
 	"github.com/nodeworks-operators/nodeworks/operators/machineset/pkg/planner"
+	"github.com/nodeworks-operators/nodeworks/shared/brief"
 )
 
 // conditionPaused is stock's. The migration controllers wait for it.
 const conditionPaused machinev1.ConditionType = "Paused"
-
-// maxMessageBytes fits an event too.
-const maxMessageBytes = 1000
 
 // wantedConditions returns the set's conditions with ours brought up to date, and all others as they are.
 func (p *pass) wantedConditions() []machinev1.Condition {
@@ -66,7 +64,7 @@ func machinesFailedCondition(members []*machinev1.Machine) *machinev1.Condition 
 	for _, machine := range members {
 		if status := &machine.Status; planner.Errored(machine) || ptr.Deref(status.Phase, "") == machinev1.PhaseFailed {
 			cause := cmp.Or(ptr.Deref(status.ErrorMessage, ""), string(ptr.Deref(status.ErrorReason, "")), "no cause given")
-			failed = append(failed, fmt.Sprintf("%s (%s)", machine.Name, shorten(cause, 200)))
+			failed = append(failed, fmt.Sprintf("%s (%s)", machine.Name, brief.Text(cause, 200)))
 		}
 	}
 	if len(failed) == 0 {
@@ -79,16 +77,7 @@ func machinesFailedCondition(members []*machinev1.Machine) *machinev1.Condition 
 
 // problem has no severity, which the API allows only on a condition that is False.
 func problem(reason, message string) *machinev1.Condition {
-	return &machinev1.Condition{Status: corev1.ConditionTrue, Reason: reason, Message: shorten(message, maxMessageBytes)}
-}
-
-// shorten cuts text to at most limit bytes, and never inside a character.
-func shorten(text string, limit int) string {
-	const ellipsis = "..."
-	if len(text) <= limit {
-		return text
-	}
-	return strings.ToValidUTF8(text[:limit-len(ellipsis)], "") + ellipsis
+	return &machinev1.Condition{Status: corev1.ConditionTrue, Reason: reason, Message: brief.Note(message)}
 }
 
 type conditionList struct {

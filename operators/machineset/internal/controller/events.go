@@ -13,6 +13,7 @@ import (
 
 	"github.com/nodeworks-operators/nodeworks/operators/machineset/pkg/health"
 	"github.com/nodeworks-operators/nodeworks/operators/machineset/pkg/planner"
+	"github.com/nodeworks-operators/nodeworks/shared/brief"
 )
 
 // machineEvent is a kind of event that names Machines.
@@ -33,7 +34,7 @@ func (p *pass) announce(ctx context.Context, kind machineEvent, why string, mach
 	lead := fmt.Sprintf("%s (%s): ", kind.headline, why)
 	for len(machines) > 0 {
 		fit, size := 1, len(lead)+len(machines[0].Name)
-		for fit < len(machines) && size+len(separator)+len(machines[fit].Name) <= maxMessageBytes {
+		for fit < len(machines) && size+len(separator)+len(machines[fit].Name) <= brief.MaxNote {
 			size += len(separator) + len(machines[fit].Name)
 			fit++
 		}
@@ -48,7 +49,7 @@ func (p *pass) announce(ctx context.Context, kind machineEvent, why string, mach
 // announceError records the one event that stock has.
 func (p *pass) announceError(err error) {
 	if !p.options.ObserveOnly {
-		p.events.Eventf(p.set.MachineSet, nil, corev1.EventTypeWarning, "ReconcileError", "Reconcile", "%s", shorten(err.Error(), maxMessageBytes))
+		p.events.Eventf(p.set.MachineSet, nil, corev1.EventTypeWarning, "ReconcileError", "Reconcile", "%s", brief.Note(err.Error()))
 	}
 }
 

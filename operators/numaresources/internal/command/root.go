@@ -13,7 +13,6 @@ import (
 	"github.com/spf13/pflag"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/runtime"
-	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 
 	numav1 "github.com/nodeworks-operators/nodeworks/operators/numaresources/api/v1"
@@ -34,11 +33,10 @@ var Kinds = runtime.NewSchemeBuilder(
 	configv1.Install, mcfgv1.Install, securityv1.Install,
 )
 
-// New returns the command.
+// New returns the top command, which runs the operator.
 func New() *cli.Root {
 	root := cli.NewRoot(name, "Runs topology exporters and a NUMA-aware scheduler, as NUMAResourcesOperator and NUMAResourcesScheduler objects ask.")
-	r := &runner{flags: operator.DefaultFlags(), scheme: runtime.NewScheme()}
-	utilruntime.Must(Kinds.AddToScheme(r.scheme))
+	r := &runner{flags: operator.DefaultFlags(), scheme: operator.NewScheme(Kinds...)}
 
 	r.settings.addTo(root.PersistentFlags())
 	flags := root.Flags()

@@ -7,7 +7,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
 	numav1 "github.com/nodeworks-operators/nodeworks/operators/numaresources/api/v1"
-	"github.com/nodeworks-operators/nodeworks/operators/numaresources/internal/condition"
+	"github.com/nodeworks-operators/nodeworks/operators/numaresources/internal/operand"
 	"github.com/nodeworks-operators/nodeworks/shared/operator"
 )
 
@@ -18,7 +18,7 @@ var unusableNodes = promauto.With(metrics.Registry).NewGaugeVec(prometheus.Gauge
 
 // publishMetrics takes a nil survey if there is none, and then says nothing of the nodes.
 func publishMetrics(name string, conditions []metav1.Condition, found *survey) {
-	operator.Problems{Kind: "NUMAResourcesOperator"}.Set(name, condition.Problems(conditions)...)
+	operator.Problems{Kind: "NUMAResourcesOperator"}.Set(name, operand.Problems(conditions)...)
 	if name != numav1.OperatorName {
 		return
 	}

@@ -14,10 +14,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	numav1 "github.com/nodeworks-operators/nodeworks/operators/numaresources/api/v1"
-	"github.com/nodeworks-operators/nodeworks/operators/numaresources/internal/condition"
 	"github.com/nodeworks-operators/nodeworks/operators/numaresources/internal/operand"
 	"github.com/nodeworks-operators/nodeworks/operators/numaresources/pkg/platform"
 	"github.com/nodeworks-operators/nodeworks/operators/numaresources/pkg/rte"
+	"github.com/nodeworks-operators/nodeworks/shared/condition"
 )
 
 const kind = "NUMAResourcesOperator"
@@ -75,7 +75,7 @@ func (p Planner) Plan(ctx context.Context, instance *numav1.NUMAResourcesOperato
 	}
 	trees, err := rte.FindTrees(instance.Spec.NodeGroups, rte.PoolSource{Platform: p.Platform, MachineConfigPools: in.pools, Label: p.PoolLabel})
 	if err != nil {
-		return nil, condition.Refuse(numav1.ReasonInvalidNodeGroups, "%w", err)
+		return nil, condition.Refuse(numav1.ReasonInvalidNodeGroups, "%v", err)
 	}
 	manifests, err := rte.NewManifests(p.Platform, in.namespace)
 	if err != nil {
@@ -160,7 +160,7 @@ func (p *Plan) addWorkloads(states []rte.ObjectState) {
 		pool := p.pool(state.Pool)
 		pool.daemonSet = daemonSet
 		if state.UpdateError != nil {
-			pool.problem = condition.Refuse(numav1.ReasonInvalidNodeGroups, "%w", state.UpdateError)
+			pool.problem = condition.Refuse(numav1.ReasonInvalidNodeGroups, "%v", state.UpdateError)
 		}
 	}
 }

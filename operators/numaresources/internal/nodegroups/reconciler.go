@@ -15,10 +15,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	numav1 "github.com/nodeworks-operators/nodeworks/operators/numaresources/api/v1"
-	"github.com/nodeworks-operators/nodeworks/operators/numaresources/internal/condition"
 	"github.com/nodeworks-operators/nodeworks/operators/numaresources/internal/operand"
 	"github.com/nodeworks-operators/nodeworks/operators/numaresources/internal/stock"
 	"github.com/nodeworks-operators/nodeworks/operators/numaresources/pkg/rte"
+	"github.com/nodeworks-operators/nodeworks/shared/condition"
 	"github.com/nodeworks-operators/nodeworks/shared/objectstate"
 )
 
@@ -38,7 +38,7 @@ type Reconciler struct {
 
 // pass is the state of one reconciliation.
 type pass struct {
-	condition.Outcome
+	operand.Outcome
 	instance *numav1.NUMAResourcesOperator
 	// plan is nil if none could be made.
 	plan *Plan
@@ -134,7 +134,7 @@ func (r *Reconciler) applyShared(ctx context.Context, p *pass) error {
 func (r *Reconciler) applyPools(ctx context.Context, p *pass) {
 	for _, pool := range p.plan.pools {
 		if pool.wait != "" {
-			p.Waits = append(p.Waits, condition.Wait{Reason: numav1.ReasonPoolUpdating, Message: pool.wait})
+			p.Waits = append(p.Waits, operand.Wait{Reason: numav1.ReasonPoolUpdating, Message: pool.wait})
 		}
 	}
 	for _, pool := range p.plan.pools {
@@ -157,7 +157,7 @@ func (r *Reconciler) applyPool(ctx context.Context, p *pass, pool *poolPlan) err
 		}
 		result, err := r.Writer.Objects.Apply(ctx, object, options...)
 		if apierrors.IsInvalid(err) {
-			return condition.Refuse(numav1.ReasonInvalidNodeGroups, "%w", err)
+			return condition.Refuse(numav1.ReasonInvalidNodeGroups, "%v", err)
 		}
 		if err != nil {
 			return err
@@ -177,7 +177,7 @@ func (p *pass) observe(pool *poolPlan, daemonSet *appsv1.DaemonSet) {
 		p.rolledOut = append(p.rolledOut, pool)
 		return
 	}
-	p.Waits = append(p.Waits, condition.Wait{
+	p.Waits = append(p.Waits, operand.Wait{
 		Reason: numav1.ReasonDaemonSetUpdating, Message: fmt.Sprintf("DaemonSet %s/%s is updating", daemonSet.Namespace, daemonSet.Name),
 	})
 }

@@ -2,13 +2,15 @@ package nodegroups
 
 import (
 	"fmt"
+	"slices"
 
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	numav1 "github.com/nodeworks-operators/nodeworks/operators/numaresources/api/v1"
-	"github.com/nodeworks-operators/nodeworks/operators/numaresources/internal/condition"
 	"github.com/nodeworks-operators/nodeworks/operators/numaresources/pkg/rte"
+	"github.com/nodeworks-operators/nodeworks/shared/brief"
+	"github.com/nodeworks-operators/nodeworks/shared/condition"
 )
 
 // status reports the pass. Without a plan nothing was changed, so the lists stay as they were.
@@ -44,7 +46,7 @@ func (p *Plan) pausedCondition() metav1.Condition {
 	if len(names) == 0 {
 		return condition.New(numav1.ConditionMachineConfigPoolPaused, false, "", "")
 	}
-	return condition.New(numav1.ConditionMachineConfigPoolPaused, true, "", "no MachineConfig is added to or removed from these paused pools: "+condition.Names(names))
+	return condition.New(numav1.ConditionMachineConfigPoolPaused, true, "", "no MachineConfig is added to or removed from these paused pools: "+someOf(names))
 }
 
 func (p *Plan) retainedCondition() metav1.Condition {
@@ -52,7 +54,7 @@ func (p *Plan) retainedCondition() metav1.Condition {
 		return condition.New(numav1.ConditionLegacyPolicyRetained, false, "", "")
 	}
 	return condition.New(numav1.ConditionLegacyPolicyRetained, true, "", fmt.Sprintf(
-		"no exporter needs MachineConfig %s any more; deleting one reboots its pool, so do that when it suits you", condition.Names(p.retained)))
+		"no exporter needs MachineConfig %s any more; deleting one reboots its pool, so do that when it suits you", someOf(p.retained)))
 }
 
 func (p *Plan) poolStatuses(forwardConditions bool) []numav1.MachineConfigPool {
@@ -86,3 +88,6 @@ func (p *Plan) relatedObjects() []numav1.RelatedObject {
 	}
 	return related
 }
+
+// someOf sorts the names, so that a message stays the same from one pass to the next.
+func someOf(names []string) string { return brief.List(slices.Sorted(slices.Values(names)), 5) }

@@ -14,17 +14,13 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	numav1 "github.com/nodeworks-operators/nodeworks/operators/numaresources/api/v1"
-	"github.com/nodeworks-operators/nodeworks/operators/numaresources/internal/condition"
 	"github.com/nodeworks-operators/nodeworks/operators/numaresources/pkg/presence"
+	"github.com/nodeworks-operators/nodeworks/shared/brief"
 	"github.com/nodeworks-operators/nodeworks/shared/objectstate"
 )
 
-const (
-	// FieldManager names this operator in managedFields and events.
-	FieldManager = presence.FieldManager
-
-	maxEventNote = 1024
-)
+// FieldManager names this operator in managedFields and events.
+const FieldManager = presence.FieldManager
 
 // Writer changes the cluster.
 type Writer struct {
@@ -53,7 +49,7 @@ func (w Writer) WriteStatus(ctx context.Context, before, after client.Object) er
 	if equality.Semantic.DeepEqual(before, after) {
 		return nil
 	}
-	patch := client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{})
+	patch := objectstate.LockedPatch(before)
 	err := w.Client.Status().Patch(ctx, after, patch, client.FieldOwner(FieldManager))
 	if err != nil && !apierrors.IsNotFound(err) {
 		return fmt.Errorf("writing the status of %s: %w", after.GetName(), err)
@@ -66,7 +62,7 @@ func (w Writer) Announce(object client.Object, before, after []metav1.Condition)
 	for kind, severity := range map[string]string{numav1.ConditionAvailable: corev1.EventTypeNormal, numav1.ConditionDegraded: corev1.EventTypeWarning} {
 		was, is := meta.FindStatusCondition(before, kind), meta.FindStatusCondition(after, kind)
 		if is.Status == metav1.ConditionTrue && (was == nil || was.Status != is.Status || was.Message != is.Message) {
-			w.Events.Eventf(object, nil, severity, is.Reason, "Reconcile", "%s", condition.Cut(cmp.Or(is.Message, kind), maxEventNote))
+			w.Events.Eventf(object, nil, severity, is.Reason, "Reconcile", "%s", brief.Note(cmp.Or(is.Message, kind)))
 		}
 	}
 }

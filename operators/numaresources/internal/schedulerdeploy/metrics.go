@@ -9,7 +9,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
 	numav1 "github.com/nodeworks-operators/nodeworks/operators/numaresources/api/v1"
-	"github.com/nodeworks-operators/nodeworks/operators/numaresources/internal/condition"
+	"github.com/nodeworks-operators/nodeworks/operators/numaresources/internal/operand"
 	"github.com/nodeworks-operators/nodeworks/shared/operator"
 )
 
@@ -20,7 +20,7 @@ var readyPods = promauto.With(metrics.Registry).NewGaugeVec(prometheus.GaugeOpts
 }, nil)
 
 func publishMetrics(name string, conditions []metav1.Condition, running *appsv1.Deployment) {
-	operator.Problems{Kind: "NUMAResourcesScheduler"}.Set(name, condition.Problems(conditions)...)
+	operator.Problems{Kind: "NUMAResourcesScheduler"}.Set(name, operand.Problems(conditions)...)
 	switch {
 	case name != numav1.SchedulerName:
 	case running == nil || ptr.Deref(running.Spec.Replicas, 1) == 0:

@@ -4,20 +4,19 @@ package schedulerdeploy
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"time"
 
 	"github.com/distribution/reference"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	numav1 "github.com/nodeworks-operators/nodeworks/operators/numaresources/api/v1"
-	"github.com/nodeworks-operators/nodeworks/operators/numaresources/internal/condition"
 	"github.com/nodeworks-operators/nodeworks/operators/numaresources/internal/operand"
 	"github.com/nodeworks-operators/nodeworks/operators/numaresources/internal/schedulerobjects"
 	"github.com/nodeworks-operators/nodeworks/operators/numaresources/pkg/platform"
+	"github.com/nodeworks-operators/nodeworks/shared/condition"
+	"github.com/nodeworks-operators/nodeworks/shared/operator"
 )
 
 const (
@@ -88,7 +87,7 @@ func (p Planner) parse(instance *numav1.NUMAResourcesScheduler) (schedulerobject
 	}
 	period, err := cmp.Or(spec.CacheResyncPeriod, "5s").Parse()
 	if err != nil {
-		return in, condition.Refuse(numav1.ReasonInvalidSpec, "spec.cacheResyncPeriod: %w", err)
+		return in, condition.Refuse(numav1.ReasonInvalidSpec, "spec.cacheResyncPeriod: %v", err)
 	}
 	in.ResyncPeriod = period.Round(time.Second)
 	return in, nil
@@ -118,15 +117,8 @@ func (p Planner) locate(ctx context.Context, instance *numav1.NUMAResourcesSched
 	if err != nil {
 		return "", nil, err
 	}
-	running := &appsv1.Deployment{}
-	err = p.Cluster.Get(ctx, client.ObjectKey{Namespace: namespace, Name: schedulerobjects.Name}, running)
-	if client.IgnoreNotFound(err) != nil {
-		return "", nil, fmt.Errorf("reading Deployment %s/%s: %w", namespace, schedulerobjects.Name, err)
-	}
-	if err != nil {
-		running = nil
-	}
-	return namespace, running, nil
+	running, err := operator.Find[appsv1.Deployment](ctx, p.Cluster, namespace, schedulerobjects.Name)
+	return namespace, running, err
 }
 
 func replicas(asked *int32, on platform.Platform, nodes []corev1.Node) (int32, error) {

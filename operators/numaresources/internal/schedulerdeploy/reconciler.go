@@ -15,12 +15,13 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	numav1 "github.com/nodeworks-operators/nodeworks/operators/numaresources/api/v1"
-	"github.com/nodeworks-operators/nodeworks/operators/numaresources/internal/condition"
 	"github.com/nodeworks-operators/nodeworks/operators/numaresources/internal/operand"
 	"github.com/nodeworks-operators/nodeworks/operators/numaresources/internal/schedulerobjects"
 	"github.com/nodeworks-operators/nodeworks/operators/numaresources/internal/stock"
 	"github.com/nodeworks-operators/nodeworks/operators/numaresources/pkg/schedulerconfig"
+	"github.com/nodeworks-operators/nodeworks/shared/condition"
 	"github.com/nodeworks-operators/nodeworks/shared/objectstate"
+	"github.com/nodeworks-operators/nodeworks/shared/workload"
 )
 
 // versionRecheck is how often a server that is too old is asked again. Its version cannot be watched.
@@ -36,7 +37,7 @@ type Reconciler struct {
 
 // pass is the state of one reconciliation.
 type pass struct {
-	condition.Outcome
+	operand.Outcome
 	instance *numav1.NUMAResourcesScheduler
 	// applied is nil unless the whole plan was.
 	applied *Plan
@@ -102,7 +103,7 @@ func (r *Reconciler) carryOut(ctx context.Context, p *pass) error {
 		if err := schedulerconfig.CheckServerVersion(server.GitVersion); err != nil {
 			p.recheck = versionRecheck
 			return condition.Refuse(numav1.ReasonUnsupportedKubernetes,
-				"%w; any running scheduler is left as it is. Upgrade the cluster, or name a scheduler for this version in spec.imageSpec", err)
+				"%v; any running scheduler is left as it is. Upgrade the cluster, or name a scheduler for this version in spec.imageSpec", err)
 		}
 	}
 	// A scheduler in another namespace has another Lease, so it goes before this one comes.
@@ -119,13 +120,13 @@ func (r *Reconciler) carryOut(ctx context.Context, p *pass) error {
 	}
 	p.applied = plan
 	if p.running, _ = result.Object.(*appsv1.Deployment); !isAvailable(p.running) {
-		p.Waits = append(p.Waits, condition.Wait{Message: fmt.Sprintf("Deployment %s is updating", client.ObjectKeyFromObject(p.running))})
+		p.Waits = append(p.Waits, operand.Wait{Message: fmt.Sprintf("Deployment %s is updating", client.ObjectKeyFromObject(p.running))})
 	}
 	return nil
 }
 
 func isAvailable(deployment *appsv1.Deployment) bool {
-	return schedulerobjects.RolledOut(deployment) && slices.ContainsFunc(deployment.Status.Conditions, func(c appsv1.DeploymentCondition) bool {
+	return workload.Updated(deployment) && slices.ContainsFunc(deployment.Status.Conditions, func(c appsv1.DeploymentCondition) bool {
 		return c.Type == appsv1.DeploymentAvailable && c.Status == corev1.ConditionTrue
 	})
 }

@@ -15,6 +15,7 @@ import (
 	numav1 "github.com/nodeworks-operators/nodeworks/operators/numaresources/api/v1"
 	"github.com/nodeworks-operators/nodeworks/operators/numaresources/internal/manifest"
 	"github.com/nodeworks-operators/nodeworks/operators/numaresources/pkg/platform"
+	"github.com/nodeworks-operators/nodeworks/shared/workload"
 )
 
 // The labels, and taints, of control-plane nodes.
@@ -116,7 +117,7 @@ func amounts(cpu, memory string) corev1.ResourceList {
 func strategy(running *appsv1.Deployment) appsv1.DeploymentStrategy {
 	if running != nil {
 		unelected := running.Spec.Template.Annotations[electsAnnotation] == "" && ptr.Deref(running.Spec.Replicas, 1) <= 1
-		beingReplaced := running.Spec.Strategy.Type == appsv1.RecreateDeploymentStrategyType && !RolledOut(running)
+		beingReplaced := running.Spec.Strategy.Type == appsv1.RecreateDeploymentStrategyType && !workload.Updated(running)
 		if unelected || beingReplaced {
 			return appsv1.DeploymentStrategy{Type: appsv1.RecreateDeploymentStrategyType}
 		}
@@ -126,11 +127,4 @@ func strategy(running *appsv1.Deployment) appsv1.DeploymentStrategy {
 		Type:          appsv1.RollingUpdateDeploymentStrategyType,
 		RollingUpdate: &appsv1.RollingUpdateDeployment{MaxSurge: new(intstr.FromInt32(1)), MaxUnavailable: new(intstr.FromInt32(0))},
 	}
-}
-
-// RolledOut reports whether the Deployment has all the pods of its present template, and no others.
-func RolledOut(deployment *appsv1.Deployment) bool {
-	status := deployment.Status
-	return status.ObservedGeneration >= deployment.Generation &&
-		status.UpdatedReplicas == ptr.Deref(deployment.Spec.Replicas, 1) && status.Replicas == status.UpdatedReplicas
 }

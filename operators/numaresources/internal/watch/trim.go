@@ -6,12 +6,12 @@ import (
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	toolscache "k8s.io/client-go/tools/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	numav1 "github.com/nodeworks-operators/nodeworks/operators/numaresources/api/v1"
 	"github.com/nodeworks-operators/nodeworks/operators/numaresources/pkg/rte"
+	"github.com/nodeworks-operators/nodeworks/shared/operator"
 )
 
 // trimmed makes a cache transform of a function that edits one kind of object.
@@ -25,18 +25,14 @@ func trimmed[T client.Object](trim func(T)) toolscache.TransformFunc {
 	}
 }
 
-func identity(object metav1.Object) metav1.ObjectMeta {
-	return metav1.ObjectMeta{Namespace: object.GetNamespace(), Name: object.GetName(), UID: object.GetUID(), ResourceVersion: object.GetResourceVersion()}
-}
-
 func trimNode(node *corev1.Node) {
 	labels := node.Labels
-	*node = corev1.Node{ObjectMeta: identity(node)}
+	*node = corev1.Node{ObjectMeta: operator.Identity(node.ObjectMeta)}
 	node.Labels = labels
 }
 
 func trimPod(pod *corev1.Pod) {
-	*pod = corev1.Pod{ObjectMeta: identity(pod), Spec: corev1.PodSpec{NodeName: pod.Spec.NodeName}}
+	*pod = corev1.Pod{ObjectMeta: operator.Identity(pod.ObjectMeta), Spec: corev1.PodSpec{NodeName: pod.Spec.NodeName}}
 	pod.Labels = rte.PodLabels()
 }
 
@@ -48,7 +44,7 @@ func isExporters(daemonSet client.Object) bool {
 
 func trimDaemonSet(daemonSet *appsv1.DaemonSet) {
 	if !isExporters(daemonSet) {
-		*daemonSet = appsv1.DaemonSet{ObjectMeta: identity(daemonSet)}
+		*daemonSet = appsv1.DaemonSet{ObjectMeta: operator.Identity(daemonSet.ObjectMeta)}
 	}
 }
 
@@ -58,6 +54,6 @@ func isLegacyPolicy(config client.Object) bool {
 
 func trimMachineConfig(config *mcfgv1.MachineConfig) {
 	if !isLegacyPolicy(config) {
-		*config = mcfgv1.MachineConfig{ObjectMeta: identity(config)}
+		*config = mcfgv1.MachineConfig{ObjectMeta: operator.Identity(config.ObjectMeta)}
 	}
 }

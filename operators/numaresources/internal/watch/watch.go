@@ -14,8 +14,6 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
@@ -55,13 +53,9 @@ func CacheOptions(on platform.Platform) cache.Options {
 			&corev1.ConfigMap{}:     {Namespaces: configMaps},
 			&coordinationv1.Lease{}: {Label: labels.SelectorFromSet(labels.Set{topology.LeaseLabel: "true"})},
 			&appsv1.DaemonSet{}:     {Transform: trimmed(trimDaemonSet)},
-			&appsv1.Deployment{}:    {Field: named(schedulerobjects.Name)},
+			&appsv1.Deployment{}:    {Field: operator.Named(schedulerobjects.Name)},
 		},
 	}
-}
-
-func named(name string) fields.Selector {
-	return fields.OneTermEqualSelector(metav1.ObjectNameField, name)
 }
 
 // Controller is one controller under construction.
@@ -148,9 +142,9 @@ func (w *Watches) scheduler() error {
 
 func (w *Watches) openShift(on platform.Platform, forwardPoolConditions bool) {
 	always := predicate.Funcs{}
-	w.optional(&configv1.ClusterOperator{}, optional.Config{Resource: "clusteroperators", Cache: cache.ByObject{Field: named(platform.VersionOperatorName)}},
+	w.optional(&configv1.ClusterOperator{}, optional.Config{Resource: "clusteroperators", Cache: cache.ByObject{Field: operator.Named(platform.VersionOperatorName)}},
 		always, w.Exporters, w.Scheduler)
-	w.optional(&configv1.APIServer{}, optional.Config{Resource: "apiservers", Cache: cache.ByObject{Field: named(platform.ConfigName)}},
+	w.optional(&configv1.APIServer{}, optional.Config{Resource: "apiservers", Cache: cache.ByObject{Field: operator.Named(platform.ConfigName)}},
 		always, w.Exporters, w.Scheduler)
 	w.optional(&securityv1.SecurityContextConstraints{}, optional.Config{Resource: "securitycontextconstraints"}, always, w.Exporters)
 	w.byName(&corev1.ConfigMap{}, byname.Config{Namespace: nodegroups.ManagedConfigNamespace, Names: []string{nodegroups.KubeletCAConfigMap}}, w.Exporters)

@@ -13,7 +13,9 @@ import (
 
 	karpenterv1 "github.com/nodeworks-operators/nodeworks/operators/karpenter/api/v1"
 	"github.com/nodeworks-operators/nodeworks/operators/karpenter/pkg/karpenter"
+	"github.com/nodeworks-operators/nodeworks/shared/condition"
 	"github.com/nodeworks-operators/nodeworks/shared/hcp"
+	"github.com/nodeworks-operators/nodeworks/shared/objectstate"
 	"github.com/nodeworks-operators/nodeworks/tools/kubectl-nodeworks/internal/guest"
 	"github.com/nodeworks-operators/nodeworks/tools/kubectl-nodeworks/internal/installed"
 )
@@ -66,7 +68,7 @@ func (h *hosted) clearingOldReports(c *classes) step {
 		err = c.refresh(ctx)
 		for _, class := range c.items {
 			if cleared := class.DeepCopy(); meta.RemoveStatusCondition(&cleared.Status.Conditions, karpenterv1.ConditionConfigPublished) {
-				err = cmp.Or(err, write(cleared, client.MergeFromWithOptions(&class, client.MergeFromWithOptimisticLock{})))
+				err = cmp.Or(err, write(cleared, objectstate.LockedPatch(&class)))
 			}
 		}
 		return err
@@ -97,7 +99,7 @@ func (c *classes) checkReported(ctx context.Context) error {
 		return pendingf("our operator has yet to create the default class; see in its log whether it reaches the hosted cluster")
 	}
 	for _, class := range c.items {
-		if published := meta.FindStatusCondition(class.Status.Conditions, karpenterv1.ConditionConfigPublished); published == nil || published.ObservedGeneration != class.Generation {
+		if condition.Current(class.Status.Conditions, karpenterv1.ConditionConfigPublished, class.Generation) == nil {
 			return pendingf("class %s has no condition %s for its present spec", class.Name, karpenterv1.ConditionConfigPublished)
 		}
 	}

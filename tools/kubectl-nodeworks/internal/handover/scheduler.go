@@ -9,13 +9,13 @@ import (
 	"github.com/spf13/pflag"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodeworks-operators/nodeworks/operators/kube-scheduler/api/v1alpha1"
 	"github.com/nodeworks-operators/nodeworks/operators/kube-scheduler/pkg/modes"
 	"github.com/nodeworks-operators/nodeworks/operators/kube-scheduler/pkg/scheduler"
+	"github.com/nodeworks-operators/nodeworks/shared/condition"
 	"github.com/nodeworks-operators/nodeworks/shared/hcp"
 	"github.com/nodeworks-operators/nodeworks/tools/kubectl-nodeworks/internal/installed"
 )
@@ -101,7 +101,7 @@ func (h *hosted) hasCondition(like *v1alpha1.HostedScheduler, kind string) func(
 		if object == nil || modes.ModeOf(object.Spec) != v1alpha1.Takeover {
 			return stuckf("%s no longer asks for mode Takeover", h.describe(like))
 		}
-		if applied := meta.FindStatusCondition(object.Status.Conditions, v1alpha1.ConditionApplied); applied != nil && applied.ObservedGeneration == object.Generation &&
+		if applied := condition.Current(object.Status.Conditions, v1alpha1.ConditionApplied, object.Generation); applied != nil &&
 			(applied.Reason == v1alpha1.ReasonInvalidInput || applied.Reason == v1alpha1.ReasonNameTaken) {
 			return stuckf("%s is refused, %s: %s", h.describe(like), applied.Reason, applied.Message)
 		}

@@ -7,7 +7,6 @@ import (
 	machinev1 "github.com/openshift/api/machine/v1beta1"
 	"github.com/spf13/cobra"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/runtime"
 
 	operator "github.com/nodeworks-operators/nodeworks/operators/machineset/pkg/machineset"
 	"github.com/nodeworks-operators/nodeworks/operators/machineset/pkg/planner"
@@ -46,11 +45,7 @@ func newPlanCommand(env *plugin.Env) *cobra.Command {
 		if *replicas < 0 || *replicas > planner.MaxReplicas {
 			return fmt.Errorf("--replicas is %d, and must be from 0 to %d", *replicas, planner.MaxReplicas)
 		}
-		scheme := runtime.NewScheme()
-		if err := (&runtime.SchemeBuilder{machinev1.Install, corev1.AddToScheme}).AddToScheme(scheme); err != nil {
-			return err
-		}
-		c, err := env.Client(scheme)
+		c, err := env.Client(machinev1.Install, corev1.AddToScheme)
 		if err != nil {
 			return err
 		}

@@ -3,7 +3,6 @@ package numa
 
 import (
 	"context"
-	"errors"
 	"fmt"
 
 	nrtv1alpha2 "github.com/k8stopologyawareschedwg/noderesourcetopology-api/pkg/apis/topology/v1alpha2"
@@ -11,7 +10,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
-	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodeworks-operators/nodeworks/operators/numaresources/pkg/topology"
@@ -42,11 +40,7 @@ type Cluster struct {
 
 // NewClient returns a client for Read.
 func NewClient(env *plugin.Env) (client.Reader, error) {
-	scheme := runtime.NewScheme()
-	if err := errors.Join(corev1.AddToScheme(scheme), coordinationv1.AddToScheme(scheme), nrtv1alpha2.AddToScheme(scheme)); err != nil {
-		return nil, err
-	}
-	return env.Client(scheme)
+	return env.Client(corev1.AddToScheme, coordinationv1.AddToScheme, nrtv1alpha2.AddToScheme)
 }
 
 // objects are the lists that a Cluster is made of.

@@ -1,14 +1,13 @@
 package numa
 
 import (
-	"fmt"
 	"math"
 	"strconv"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/nodeworks-operators/nodeworks/operators/numaresources/pkg/topology"
+	"github.com/nodeworks-operators/nodeworks/shared/brief"
 )
 
 // Amount writes a count, or bytes of memory rounded down to a tenth of their unit.
@@ -33,11 +32,5 @@ func ZoneNames(zones topology.ZoneSet) []string {
 	return names
 }
 
-// Some lists the first few names, and counts the rest.
-func Some(names []string) string {
-	const shown = 3
-	if len(names) <= shown {
-		return strings.Join(names, ", ")
-	}
-	return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
-}
+// Some lists as many names as fit in a table's cell.
+func Some(names []string) string { return brief.List(names, 3) }

@@ -10,6 +10,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodeworks-operators/nodeworks/shared/cli"
+	"github.com/nodeworks-operators/nodeworks/shared/operator"
 )
 
 // Env is the cluster that kubectl's flags name.
@@ -38,13 +39,13 @@ func (e *Env) Config() (*rest.Config, error) {
 	return config, nil
 }
 
-// Client returns a client that knows the kinds of the scheme.
-func (e *Env) Client(scheme *runtime.Scheme) (client.WithWatch, error) {
+// Client returns a client that knows these kinds.
+func (e *Env) Client(kinds ...func(*runtime.Scheme) error) (client.WithWatch, error) {
 	config, err := e.Config()
 	if err != nil {
 		return nil, err
 	}
-	c, err := client.NewWithWatch(config, client.Options{Scheme: scheme})
+	c, err := client.NewWithWatch(config, client.Options{Scheme: operator.NewScheme(kinds...)})
 	if err != nil {
 		return nil, fmt.Errorf("connecting to %s: %w", config.Host, err)
 	}

@@ -11,7 +11,6 @@ import (
 	"github.com/spf13/cobra"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
-	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodeworks-operators/nodeworks/shared/mcp"
@@ -20,11 +19,7 @@ import (
 
 // Connect returns a client once the cluster has answered. A wait would put up with one that never does.
 func Connect(env *plugin.Env) (client.WithWatch, error) {
-	scheme := runtime.NewScheme()
-	if err := errors.Join(corev1.AddToScheme(scheme), mcfgv1.Install(scheme)); err != nil {
-		return nil, err
-	}
-	cluster, err := env.Client(scheme)
+	cluster, err := env.Client(corev1.AddToScheme, mcfgv1.Install)
 	if err != nil {
 		return nil, err
 	}

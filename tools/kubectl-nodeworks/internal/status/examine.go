@@ -14,7 +14,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
-	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	karpenterv1 "github.com/nodeworks-operators/nodeworks/operators/karpenter/api/v1"
@@ -75,7 +74,7 @@ func (o *options) examine(ctx context.Context) (*Report, error) {
 
 // connect also returns the namespace of -n. That of the context is not meant as a limit.
 func (o *options) connect() (cluster client.Client, namespace string, err error) {
-	if cluster, err = o.env.Client(newScheme()); err != nil {
+	if cluster, err = o.env.Client(kinds...); err != nil {
 		return nil, "", err
 	}
 	if err := reach(cluster); err != nil {
@@ -91,15 +90,10 @@ func reach(cluster client.Client) error {
 	return err
 }
 
-func newScheme() *runtime.Scheme {
-	kinds := runtime.NewSchemeBuilder(
-		corev1.AddToScheme, appsv1.AddToScheme, coordinationv1.AddToScheme, certificatesv1.AddToScheme, machinev1.Install, mcfgv1.Install,
-		hyperv1.AddToScheme, schedulerv1.AddToScheme, numav1.AddToScheme, karpenterv1.AddToScheme, karpenter.AddCoreToScheme,
-	)
-	scheme := runtime.NewScheme()
-	utilruntime.Must(kinds.AddToScheme(scheme))
-	return scheme
-}
+var kinds = runtime.NewSchemeBuilder(
+	corev1.AddToScheme, appsv1.AddToScheme, coordinationv1.AddToScheme, certificatesv1.AddToScheme, machinev1.Install, mcfgv1.Install,
+	hyperv1.AddToScheme, schedulerv1.AddToScheme, numav1.AddToScheme, karpenterv1.AddToScheme, karpenter.AddCoreToScheme,
+)
 
 // read lists no Node, Machine or topology: the objects above them sum them up.
 func (e *examination) read(ctx context.Context, namespace string) {

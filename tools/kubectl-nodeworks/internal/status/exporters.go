@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -14,6 +13,7 @@ import (
 
 	numav1 "github.com/nodeworks-operators/nodeworks/operators/numaresources/api/v1"
 	"github.com/nodeworks-operators/nodeworks/operators/numaresources/pkg/rte"
+	"github.com/nodeworks-operators/nodeworks/shared/brief"
 	"github.com/nodeworks-operators/nodeworks/tools/kubectl-nodeworks/internal/gather"
 )
 
@@ -55,10 +55,7 @@ func nameUnready(set *appsv1.DaemonSet, pods []corev1.Pod) string {
 			names = append(names, fmt.Sprintf("%s on %s (%s)", pod.Name, cmp.Or(pod.Spec.NodeName, "no node"), stateOf(pod)))
 		}
 	}
-	if len(names) > maxNamedPods {
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:maxNamedPods], ", "), len(names)-maxNamedPods)
-	}
-	return strings.Join(names, ", ")
+	return brief.List(names, maxNamedPods)
 }
 
 func stateOf(pod *corev1.Pod) string {

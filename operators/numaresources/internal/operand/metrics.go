@@ -1,4 +1,4 @@
-package condition
+package operand
 
 import (
 	"k8s.io/apimachinery/pkg/api/meta"
