@@ -15,7 +15,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -161,5 +160,5 @@ func (g *Guest) Register(ctx context.Context, claim string, instance Instance) e
 }
 
 func (g *Guest) patchClaim(ctx context.Context, name, format, value string) error {
-	return g.Client.Status().Patch(ctx, &karpv1.NodeClaim{Name: name}, client.RawPatch(types.MergePatchType, fmt.Appendf(nil, format, value)))
+	return g.Client.Status().Patch(ctx, &karpv1.NodeClaim{Name: name}, testenv.MergePatch(format, value))
 }

@@ -3,15 +3,12 @@ package sim
 import (
 	"context"
 	"errors"
-	"fmt"
 	"path/filepath"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodeworks-operators/nodeworks/operators/machineset/pkg/machineset"
 	"github.com/nodeworks-operators/nodeworks/shared/testenv"
@@ -86,8 +83,8 @@ func PrepareOpenShift(ctx context.Context, cluster *testenv.Cluster) error {
 
 // SetTopology says whether the control plane is HighlyAvailable or a SingleReplica.
 func SetTopology(ctx context.Context, cluster *testenv.Cluster, topology string) error {
-	patch := fmt.Appendf(nil, `{"status":{"controlPlaneTopology":%q,"platformStatus":{"type":"AWS"}}}`, topology)
-	return cluster.Client.Status().Patch(ctx, clusterConfig("Infrastructure"), client.RawPatch(types.MergePatchType, patch))
+	patch := testenv.MergePatch(`{"status":{"controlPlaneTopology":%q,"platformStatus":{"type":"AWS"}}}`, topology)
+	return cluster.Client.Status().Patch(ctx, clusterConfig("Infrastructure"), patch)
 }
 
 func clusterConfig(kind string) *unstructured.Unstructured {

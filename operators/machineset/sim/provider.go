@@ -3,13 +3,11 @@ package sim
 import (
 	"context"
 	"errors"
-	"fmt"
 
 	machinev1 "github.com/openshift/api/machine/v1beta1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/types"
 	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
@@ -103,11 +101,11 @@ func readyCondition(status corev1.ConditionStatus) corev1.NodeCondition {
 
 // Provision creates node and links the Machine to it.
 func Provision(ctx context.Context, c client.Client, machine *machinev1.Machine, node *corev1.Node) error {
-	link := fmt.Appendf(nil, `{"status":{"phase":%q,"nodeRef":{"kind":"Node","name":%q}}}`, machinev1.PhaseRunning, node.Name)
+	link := testenv.MergePatch(`{"status":{"phase":%q,"nodeRef":{"kind":"Node","name":%q}}}`, machinev1.PhaseRunning, node.Name)
 	if err := c.Create(ctx, node); client.IgnoreAlreadyExists(err) != nil {
 		return err
 	}
-	return c.Status().Patch(ctx, machine, client.RawPatch(types.MergePatchType, link))
+	return c.Status().Patch(ctx, machine, link)
 }
 
 // SetReady makes a Node's Ready condition turn to status now.

@@ -2,14 +2,12 @@ package sim
 
 import (
 	"context"
-	"fmt"
 	"os"
 	"time"
 
 	machinev1 "github.com/openshift/api/machine/v1beta1"
 	autoscalingv1 "k8s.io/api/autoscaling/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
@@ -60,7 +58,7 @@ func NewMember(set *machinev1.MachineSet, name string) *machinev1.Machine {
 
 // Scale sets the replica count through /scale, as the cluster autoscaler does.
 func Scale(ctx context.Context, c client.Client, set *machinev1.MachineSet, replicas int32) error {
-	patch := client.RawPatch(types.MergePatchType, fmt.Appendf(nil, `{"spec":{"replicas":%d}}`, replicas))
+	patch := testenv.MergePatch(`{"spec":{"replicas":%d}}`, replicas)
 	return c.SubResource("scale").Patch(ctx, set, patch, client.WithSubResourceBody(&autoscalingv1.Scale{}))
 }
 

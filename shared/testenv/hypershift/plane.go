@@ -2,17 +2,16 @@ package hypershift
 
 import (
 	"context"
-	"fmt"
 	"strconv"
 	"strings"
 
 	hyperv1 "github.com/openshift/hypershift/api/hypershift/v1beta1"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodeworks-operators/nodeworks/shared/hcp"
+	"github.com/nodeworks-operators/nodeworks/shared/testenv"
 )
 
 // NewControlPlane returns a valid HCP on no platform, highly available by default.
@@ -57,7 +56,7 @@ func scale(ctx context.Context, management client.Client, namespace, deployment,
 		return err
 	}
 	patch := func(object client.Object, format string, args ...any) error {
-		return management.Patch(ctx, object, client.RawPatch(types.MergePatchType, fmt.Appendf(nil, format, args...)))
+		return management.Patch(ctx, object, testenv.MergePatch(format, args...))
 	}
 	if err := patch(plane, `{"metadata":{"annotations":{%q:%s}}}`, hcp.DebugDeploymentsAnnotation, annotation); err != nil {
 		return err

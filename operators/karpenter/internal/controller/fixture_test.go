@@ -1,11 +1,9 @@
 package controller_test
 
 import (
-	"context"
 	"encoding/base64"
 	"fmt"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
@@ -13,9 +11,9 @@ import (
 	. "github.com/onsi/gomega"
 	hyperv1 "github.com/openshift/hypershift/api/hypershift/v1beta1"
 	corev1 "k8s.io/api/core/v1"
-	eventsv1 "k8s.io/api/events/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
@@ -28,6 +26,7 @@ import (
 	"github.com/nodeworks-operators/nodeworks/operators/karpenter/internal/nodeclass"
 	"github.com/nodeworks-operators/nodeworks/operators/karpenter/sim"
 	"github.com/nodeworks-operators/nodeworks/shared/operator"
+	"github.com/nodeworks-operators/nodeworks/shared/testenv"
 	"github.com/nodeworks-operators/nodeworks/shared/testenv/faultproxy"
 )
 
@@ -96,14 +95,7 @@ func (f *fixture) startWith(options controller.Options) {
 	options.AWS = f.AWS.Options()
 	mgr, err := controller.NewManager(operator.Connection{Config: f.toManagement.Config()}, &operator.Flags{MetricsAddress: "0", HealthAddress: "0"}, options)
 	f.Expect(err).NotTo(HaveOccurred())
-	ctx, cancel := context.WithCancel(context.Background())
-	stopped := make(chan error)
-	go func() { stopped <- mgr.Start(ctx) }()
-	f.stop = sync.OnceFunc(func() {
-		cancel()
-		f.Expect(<-stopped).To(Succeed())
-	})
-	f.t.Cleanup(f.stop)
+	f.stop = testenv.RunManager(f.t, mgr)
 }
 
 func (f *fixture) restart() {
@@ -260,15 +252,7 @@ func (f *fixture) expectRotation(class *v1.OpenshiftEC2NodeClass) {
 
 func encoded(text string) string { return base64.StdEncoding.EncodeToString([]byte(text)) }
 
-func (f *fixture) events() string {
-	var list eventsv1.EventList
-	f.Expect(f.Guest.Client.List(f.t.Context(), &list)).To(Succeed())
-	var text strings.Builder
-	for _, event := range list.Items {
-		text.WriteString(event.Type + " " + event.Reason + " " + event.Note + "\n")
-	}
-	return text.String()
-}
+func (f *fixture) events() string { return f.Guest.Events(f.t, metav1.NamespaceAll) }
 
 func (f *fixture) writes() []faultproxy.Request {
 	return append(f.toManagement.Requests(faultproxy.Writes), f.toGuest.Requests(faultproxy.Writes)...)

@@ -35,11 +35,7 @@ func TestRenderDiffShowsWhatTheOperatorWouldChangeInBothClusters(t *testing.T) {
 	}
 	scopes := []readonly.Scope{{Cluster: management, Namespace: f.Namespace}, {Cluster: guest.Cluster}}
 	differs := func(patterns ...string) OmegaMatcher {
-		matchers := []OmegaMatcher{HaveField("Code", cli.ExitNo), HaveField("Stdout", Not(MatchRegexp("Bearer|H4sI|eyJpZ25pdGlvbi")))}
-		for _, pattern := range patterns {
-			matchers = append(matchers, HaveField("Stdout", MatchRegexp("(?m)"+pattern)))
-		}
-		return And(matchers...)
+		return And(readonly.Differs(patterns...), HaveField("Stdout", Not(MatchRegexp("Bearer|H4sI|eyJpZ25pdGlvbi"))))
 	}
 	readonly.During(t, scopes, func() {
 		f.Expect(diff(string(sample))).To(differs(`^\+ Deployment \S+/karpenter$`, `^\+ CustomResourceDefinition `, `^\+ EC2NodeClass workers \(hosted cluster\)`, `userData: added \*\*\*$`))

@@ -2,8 +2,6 @@ package controller_test
 
 import (
 	"context"
-	"strings"
-	"sync"
 	"testing"
 	"time"
 
@@ -11,7 +9,6 @@ import (
 	hyperv1 "github.com/openshift/hypershift/api/hypershift/v1beta1"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	eventsv1 "k8s.io/api/events/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -96,14 +93,7 @@ func (f *fixture) createControlPlane() {
 func (f *fixture) start() {
 	mgr, err := controller.NewManager(operator.Connection{Config: f.proxy.Config()}, &operator.Flags{MetricsAddress: "0", HealthAddress: "0"}, f.options)
 	f.Expect(err).NotTo(HaveOccurred())
-	ctx, cancel := context.WithCancel(context.Background())
-	stopped := make(chan error)
-	go func() { stopped <- mgr.Start(ctx) }()
-	f.stop = sync.OnceFunc(func() {
-		cancel()
-		f.Expect(<-stopped).To(Succeed())
-	})
-	f.t.Cleanup(f.stop)
+	f.stop = testenv.RunManager(f.t, mgr)
 }
 
 func (f *fixture) restart() {
@@ -217,15 +207,7 @@ func (f *fixture) runSecondary(asked spec) {
 	f.awaitReason(v1alpha1.ReasonAsExpected)
 }
 
-func (f *fixture) events() string {
-	var list eventsv1.EventList
-	f.Expect(f.cluster.Client.List(f.t.Context(), &list, client.InNamespace(f.namespace))).To(Succeed())
-	var text strings.Builder
-	for _, event := range list.Items {
-		text.WriteString(event.Type + " " + event.Reason + " " + event.Note + "\n")
-	}
-	return text.String()
-}
+func (f *fixture) events() string { return f.cluster.Events(f.t, f.namespace) }
 
 // objectWrites matches the operator's writes to a scheduler's objects.
 var objectWrites = faultproxy.WritesTo("configmaps", "deployments", "services", "poddisruptionbudgets", "servicemonitors")

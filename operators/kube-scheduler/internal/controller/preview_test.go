@@ -27,11 +27,8 @@ func TestRenderDiffShowsWhatTheOperatorWouldChange(t *testing.T) {
 		return readonly.Run(t, command, stdin)
 	}
 	scopes := []readonly.Scope{{Cluster: cluster, Namespace: f.namespace}}
-	differs := func(pattern string) OmegaMatcher {
-		return And(HaveField("Code", cli.ExitNo), HaveField("Stdout", MatchRegexp(pattern)))
-	}
 	readonly.During(t, scopes, func() {
-		f.Expect(diff(sample, "")).To(And(differs(`(?s)^\+ ConfigMap .*pack-gpus.*\n\+ Deployment `), HaveField("Stderr", ContainSubstring("5 to create, 0 to change"))))
+		f.Expect(diff(sample, "")).To(And(readonly.Differs(`(?s)\A\+ ConfigMap .*pack-gpus.*\n\+ Deployment `), HaveField("Stderr", ContainSubstring("5 to create, 0 to change"))))
 	})
 
 	account, err := cluster.WriteKubeconfig(f.proxy.Config(), f.namespace)
@@ -49,14 +46,14 @@ func TestRenderDiffShowsWhatTheOperatorWouldChange(t *testing.T) {
 		dump, err := cluster.Kubectl(t.Context(), "get", "-n", f.namespace, "hostedschedulers,hostedcontrolplanes,deployments,secrets", "-o=yaml", "--show-managed-fields")
 		f.Expect(err).NotTo(HaveOccurred())
 		f.Expect(diff("-", dump)).To(BeZero())
-		f.Expect(diff("-", header+"spec: {replicas: 4}")).To(differs(`(?s)^~ ConfigMap .*\n +- [^\n]*pack-gpus.*~ Deployment .*spec.replicas: \d -> 4\n`))
-		f.Expect(diff("-", header+"spec: {mode: Takeover}")).To(And(differs(`\+ Deployment \S+/`+takeover), HaveField("Stderr", ContainSubstring("HyperShift's scheduler still runs"))))
+		f.Expect(diff("-", header+"spec: {replicas: 4}")).To(readonly.Differs(`(?s)\A~ ConfigMap .*\n +- [^\n]*pack-gpus.*~ Deployment .*spec.replicas: \d -> 4\n`))
+		f.Expect(diff("-", header+"spec: {mode: Takeover}")).To(And(readonly.Differs(`\+ Deployment \S+/`+takeover), HaveField("Stderr", ContainSubstring("HyperShift's scheduler still runs"))))
 		f.Expect(diff("-", header+"spec: {mode: Sideways}")).To(And(HaveField("Code", cli.ExitFailed), HaveField("Stderr", ContainSubstring("spec.mode"))))
 	})
 
 	f.delete(scheduler.ServingSecretName, &corev1.Secret{})
 	readonly.During(t, scopes, func() {
-		f.Expect(diff(sample, "")).To(differs(`\n- ServiceMonitor `))
+		f.Expect(diff(sample, "")).To(readonly.Differs(`\n- ServiceMonitor `))
 	})
 
 	f.patchPlane(`{"spec": {"pausedUntil": "true"}}`)

@@ -137,7 +137,7 @@ func livePauseBeatsTheCache(w *world) {
 func fieldsThatOurTypesLackAreServed(w *world) {
 	set := w.addSet("workers", 0)
 	w.Eventually(func() error { // until the API server has taken up the wider schema
-		return w.client.Patch(w.ctx, set, mergePatch(`{"spec":{"replicas":1,"template":{"spec":{"future":"kept"}}}}`), client.FieldValidation("Strict"))
+		return w.client.Patch(w.ctx, set, testenv.MergePatch(`{"spec":{"replicas":1,"template":{"spec":{"future":"kept"}}}}`), client.FieldValidation("Strict"))
 	}).Should(Succeed())
 	w.start()
 	w.awaitReplicas(set, 1)

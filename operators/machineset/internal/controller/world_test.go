@@ -2,13 +2,11 @@ package controller_test
 
 import (
 	"context"
-	"fmt"
 	"net/http"
 	"testing"
 
 	. "github.com/onsi/gomega"
 	machinev1 "github.com/openshift/api/machine/v1beta1"
-	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodeworks-operators/nodeworks/operators/machineset/sim"
@@ -87,18 +85,14 @@ func (w *world) create(object client.Object) {
 	w.Expect(w.client.Create(w.ctx, object)).To(Succeed())
 }
 
-func mergePatch(format string, args ...any) client.Patch {
-	return client.RawPatch(types.MergePatchType, fmt.Appendf(nil, format, args...))
-}
-
 func (w *world) patch(object client.Object, format string, args ...any) {
 	w.t.Helper()
-	w.Expect(w.client.Patch(w.ctx, object, mergePatch(format, args...))).To(Succeed())
+	w.Expect(w.client.Patch(w.ctx, object, testenv.MergePatch(format, args...))).To(Succeed())
 }
 
 func (w *world) patchStatus(object client.Object, format string, args ...any) {
 	w.t.Helper()
-	w.Expect(w.client.Status().Patch(w.ctx, object, mergePatch(format, args...))).To(Succeed())
+	w.Expect(w.client.Status().Patch(w.ctx, object, testenv.MergePatch(format, args...))).To(Succeed())
 }
 
 // addSet creates a set like the installer's.

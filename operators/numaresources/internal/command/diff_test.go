@@ -29,18 +29,11 @@ func TestRenderDiffShowsWhatTheOperatorWouldChange(t *testing.T) {
 		return readonly.Run(t, command, input)
 	}
 	scopes := []readonly.Scope{{Cluster: cluster}}
-	differs := func(patterns ...string) OmegaMatcher {
-		matchers := []OmegaMatcher{HaveField("Code", cli.ExitNo)}
-		for _, pattern := range patterns {
-			matchers = append(matchers, HaveField("Stdout", MatchRegexp("(?m)"+pattern)))
-		}
-		return And(matchers...)
-	}
 	groups := fmt.Sprintf("{nodeGroups: [{poolName: worker}, {poolName: custom, %s}]}", customPolicy)
 	both := header + "spec: " + groups + "\n---\n" + scheduler + "spec: {}\n"
 	readonly.During(t, scopes, func() {
-		f.Expect(diff(both + installed)).To(differs(`^\+ MachineConfig 51-`, `^\+ DaemonSet `+f.namespace+"/numaresourcesoperator-custom", `^\+ Deployment `))
-		f.Expect(diff(both, "--operand-namespace=absent")).To(differs(`^\+ DaemonSet absent/`))
+		f.Expect(diff(both + installed)).To(readonly.Differs(`^\+ MachineConfig 51-`, `^\+ DaemonSet `+f.namespace+"/numaresourcesoperator-custom", `^\+ Deployment `))
+		f.Expect(diff(both, "--operand-namespace=absent")).To(readonly.Differs(`^\+ DaemonSet absent/`))
 		stock := "---\n{apiVersion: apps/v1, kind: Deployment, metadata: {namespace: stock, name: numaresources-controller-manager}}"
 		f.Expect(diff(both + stock).Stderr).To(ContainSubstring("stands by because of Deployment stock/"))
 	})
@@ -56,8 +49,8 @@ func TestRenderDiffShowsWhatTheOperatorWouldChange(t *testing.T) {
 	readonly.During(t, scopes, func() {
 		f.Expect(diff(both + installed)).To(BeZero())
 		f.Expect(diff(both, "--image-exporter", ownImage, "--image-scheduler", ownImage)).To(BeZero())
-		f.Expect(diff(both)).To(differs(`\.image: "` + ownImage + `" -> "localhost/nodeworks/numaresources`))
-		f.Expect(diff(header + "spec: {nodeGroups: [{poolName: worker, config: {infoRefreshPeriod: 33s}}]}\n" + installed)).To(differs(
+		f.Expect(diff(both)).To(readonly.Differs(`\.image: "` + ownImage + `" -> "localhost/nodeworks/numaresources`))
+		f.Expect(diff(header + "spec: {nodeGroups: [{poolName: worker, config: {infoRefreshPeriod: 33s}}]}\n" + installed)).To(readonly.Differs(
 			"^~ DaemonSet .*-worker$", `^ +\+ .*=33s$`, "^- DaemonSet .*-custom$", "^- ConfigMap .*-custom$", "^- MachineConfig 51-numaresourcesoperator-custom$"))
 		f.Expect(diff(header + "spec: {nodeGroups: [{poolName: typo}]}")).To(And(HaveField("Code", cli.ExitFailed), HaveField("Stderr", ContainSubstring("typo"))))
 	})

@@ -8,7 +8,6 @@ import (
 	"path/filepath"
 
 	configv1 "github.com/openshift/api/config/v1"
-	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodeworks-operators/nodeworks/operators/numaresources/pkg/platform"
@@ -49,13 +48,13 @@ func Describe(ctx context.Context, cluster client.Client, release string, contro
 			return err
 		}
 	}
-	patch := fmt.Appendf(nil, `{"status": {"controlPlaneTopology": %q}}`, controlPlane)
-	return errors.Join(cluster.Status().Patch(ctx, infrastructure, client.RawPatch(types.MergePatchType, patch)), UpgradeTo(ctx, cluster, release))
+	patch := testenv.MergePatch(`{"status": {"controlPlaneTopology": %q}}`, controlPlane)
+	return errors.Join(cluster.Status().Patch(ctx, infrastructure, patch), UpgradeTo(ctx, cluster, release))
 }
 
 // UpgradeTo changes the release that the cluster reports.
 func UpgradeTo(ctx context.Context, cluster client.Client, release string) error {
 	operator := &configv1.ClusterOperator{Name: platform.VersionOperatorName}
-	patch := fmt.Appendf(nil, `{"status": {"versions": [{"name": "operator", "version": %q}]}}`, release)
-	return cluster.Status().Patch(ctx, operator, client.RawPatch(types.MergePatchType, patch))
+	patch := testenv.MergePatch(`{"status": {"versions": [{"name": "operator", "version": %q}]}}`, release)
+	return cluster.Status().Patch(ctx, operator, patch)
 }

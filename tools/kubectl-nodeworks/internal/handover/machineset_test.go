@@ -109,7 +109,7 @@ func TestMachineSet(t *testing.T) {
 	unavailableSince := func(since time.Time) {
 		u.Eventually(func() int64 { return current(u, ours).Status.ObservedGeneration }).Should(Equal(current(u, ours).Generation))
 		u.must(cluster.Client.Status().Patch(u.ctx, ours.DeepCopy(),
-			mergePatch(`{"status":{"conditions":[{"type":"Available","status":"False","lastTransitionTime":%q}]}}`, since.Format(time.RFC3339))))
+			testenv.MergePatch(`{"status":{"conditions":[{"type":"Available","status":"False","lastTransitionTime":%q}]}}`, since.Format(time.RFC3339))))
 	}
 	unavailableSince(time.Now().Add(-time.Hour))
 	u.expectRefusal(takeover, "has no ready pod")
@@ -158,7 +158,7 @@ func TestMachineSet(t *testing.T) {
 
 	t.Log("Replacing stock starts ours again, and loses no override that another adds meanwhile.")
 	u.proxy.Inject(faultproxy.On("patch", "clusterversions").Nth(2), faultproxy.Before(func(ctx context.Context) {
-		_ = cluster.Client.Patch(ctx, version.DeepCopy(), mergePatch(`{"spec":{"overrides":[{"group":"apps","kind":"Deployment","namespace":"dns","name":"dns-operator","unmanaged":true}]}}`))
+		_ = cluster.Client.Patch(ctx, version.DeepCopy(), testenv.MergePatch(`{"spec":{"overrides":[{"group":"apps","kind":"Deployment","namespace":"dns","name":"dns-operator","unmanaged":true}]}}`))
 	}))
 	u.Expect(u.cutOff(replace, 2)).To(exits(cli.ExitFailed, "cut off"))
 	u.Expect(u.cutOff(replace, 2)).To(exits(cli.ExitFailed, "cut off"))

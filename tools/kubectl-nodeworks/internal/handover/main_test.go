@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"os/exec"
 	"slices"
@@ -21,7 +20,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	karpentersim "github.com/nodeworks-operators/nodeworks/operators/karpenter/sim"
@@ -180,13 +178,9 @@ func (u *user) create(objects ...client.Object) {
 	}
 }
 
-func mergePatch(format string, args ...any) client.Patch {
-	return client.RawPatch(types.MergePatchType, fmt.Appendf(nil, format, args...))
-}
-
 func (u *user) patch(like client.Object, format string, args ...any) {
 	u.t.Helper()
-	u.must(cluster.Client.Patch(u.ctx, like.DeepCopyObject().(client.Object), mergePatch(format, args...)))
+	u.must(cluster.Client.Patch(u.ctx, like.DeepCopyObject().(client.Object), testenv.MergePatch(format, args...)))
 }
 
 // current reads an object anew. It returns nil for one that does not exist.

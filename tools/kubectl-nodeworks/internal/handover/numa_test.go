@@ -21,6 +21,7 @@ import (
 	"github.com/nodeworks-operators/nodeworks/operators/numaresources/pkg/presence"
 	"github.com/nodeworks-operators/nodeworks/operators/numaresources/pkg/rte"
 	"github.com/nodeworks-operators/nodeworks/shared/cli"
+	"github.com/nodeworks-operators/nodeworks/shared/testenv"
 	"github.com/nodeworks-operators/nodeworks/shared/testenv/mco"
 )
 
@@ -119,9 +120,9 @@ func TestNUMAResources(t *testing.T) {
 	u.Eventually(func() string { return current(u, theirs).Status.InstalledCSV }).ShouldNot(BeEmpty())
 	u.create(subscription(ours.Namespace, "nodeworks-numaresources"))
 	u.expectRefusal(takeover, "CatalogSource default/catalog")
-	u.must(cluster.Client.Status().Patch(u.ctx, catalog, mergePatch(`{"status":{"connectionState":{"lastObservedState":"READY"}}}`)))
+	u.must(cluster.Client.Status().Patch(u.ctx, catalog, testenv.MergePatch(`{"status":{"connectionState":{"lastObservedState":"READY"}}}`)))
 	failPlan := func(status corev1.ConditionStatus) {
-		u.must(cluster.Client.Status().Patch(u.ctx, subscription(ours.Namespace, "nodeworks-numaresources"), mergePatch(
+		u.must(cluster.Client.Status().Patch(u.ctx, subscription(ours.Namespace, "nodeworks-numaresources"), testenv.MergePatch(
 			`{"status":{"lastUpdated":"2026-01-01T00:00:00Z","conditions":[{"type":"InstallPlanFailed","status":%q,"message":"bad CRD"}]}}`, status)))
 	}
 	failPlan(corev1.ConditionTrue)
@@ -163,7 +164,7 @@ func TestNUMAResources(t *testing.T) {
 	u.Expect(u.run(handback + " --dry-run --scheduler-image " + stockImage).Stdout).To(And(
 		MatchRegexp(`WILL REBOOT: .* ours made \(51-made\)`), MatchRegexp(`MAY REBOOT: .*\(51-adopted\)`), ContainSubstring("has no digest")))
 	u.expectRefusalWhileAsking(handback+" --scheduler-image "+stockImage, "no longer fits the plan", func() { u.patch(stock.exporters, `{"spec":{"imageSpec":"localhost/exporter"}}`) })
-	u.must(cluster.Client.Status().Patch(u.ctx, stock.exporters.DeepCopy(), mergePatch(
+	u.must(cluster.Client.Status().Patch(u.ctx, stock.exporters.DeepCopy(), testenv.MergePatch(
 		`{"status":{"conditions":[{"type":%q,"status":"True","reason":"Kept","message":"51-worker","lastTransitionTime":"2026-01-01T00:00:00Z"}]}}`, numav1.ConditionLegacyPolicyRetained)))
 	u.move(handback+" --scheduler-image "+stockImage, "NODES WILL REBOOT", "51-worker")
 	u.Expect(u.numaImages()).To(both(stockNUMANamespace, stockImage))

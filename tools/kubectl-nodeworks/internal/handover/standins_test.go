@@ -155,10 +155,10 @@ func (u *user) playHyperShift(plane *hyperv1.HostedControlPlane, component strin
 			replicas = 0
 		}
 		if live.Annotations[hcp.DebugDeploymentsAnnotation] != list {
-			return cluster.Client.Patch(ctx, live, mergePatch(`{"metadata":{"annotations":{%q:%q}}}`, hcp.DebugDeploymentsAnnotation, list))
+			return cluster.Client.Patch(ctx, live, testenv.MergePatch(`{"metadata":{"annotations":{%q:%q}}}`, hcp.DebugDeploymentsAnnotation, list))
 		}
 		if *stock.Spec.Replicas != replicas {
-			return cluster.Client.Patch(ctx, stock, mergePatch(`{"spec":{"replicas":%d}}`, replicas))
+			return cluster.Client.Patch(ctx, stock, testenv.MergePatch(`{"spec":{"replicas":%d}}`, replicas))
 		}
 		return nil
 	})
@@ -180,7 +180,7 @@ func putUnderOLM(ctx context.Context, name string, deployment *appsv1.Deployment
 	if err := client.IgnoreAlreadyExists(cluster.Client.Create(ctx, owned)); err != nil {
 		return err
 	}
-	return cluster.Client.Patch(ctx, owned, mergePatch(`{"metadata":{"ownerReferences":[{"apiVersion":%q,"kind":%q,"name":%q,"uid":%q}]}}`,
+	return cluster.Client.Patch(ctx, owned, testenv.MergePatch(`{"metadata":{"ownerReferences":[{"apiVersion":%q,"kind":%q,"name":%q,"uid":%q}]}}`,
 		olm.SchemeGroupVersion, olm.ClusterServiceVersionKind, csv.Name, csv.UID))
 }
 
@@ -205,7 +205,7 @@ func (u *user) playOLM(packages map[string]*appsv1.Deployment) {
 		for _, subscription := range subscriptions.Items {
 			if version := subscription.Spec.Package + ".v2"; !taken && subscription.Status.InstalledCSV == "" {
 				return errors.Join(putUnderOLM(ctx, version, packages[subscription.Spec.Package]), cluster.Client.Status().Patch(ctx, &subscription,
-					mergePatch(`{"status":{"installedCSV":%q,"lastUpdated":%q}}`, version, time.Now().Format(time.RFC3339))))
+					testenv.MergePatch(`{"status":{"installedCSV":%q,"lastUpdated":%q}}`, version, time.Now().Format(time.RFC3339))))
 			}
 		}
 		return nil

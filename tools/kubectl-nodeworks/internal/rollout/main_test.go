@@ -14,7 +14,6 @@ import (
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodeworks-operators/nodeworks/shared/cli"
@@ -91,7 +90,7 @@ func (f *fixture) node() *corev1.Node {
 
 func (f *fixture) pause(paused bool) {
 	f.t.Helper()
-	patch := client.RawPatch(types.MergePatchType, fmt.Appendf(nil, `{"spec":{"paused":%t}}`, paused))
+	patch := testenv.MergePatch(`{"spec":{"paused":%t}}`, paused)
 	f.Expect(cluster.Client.Patch(f.t.Context(), f.pool(), patch)).To(Succeed())
 }
 
