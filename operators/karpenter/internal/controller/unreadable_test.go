@@ -15,7 +15,7 @@ func TestAnUnreadableClaimHoldsNoNodeUp(t *testing.T) {
 	f := setup(t)
 	f.launch("unreadable")
 	claim := f.untyped("{apiVersion: karpenter.sh/v1, kind: NodeClaim}")
-	t.Cleanup(func() { f.Expect(f.Guest.Client.Delete(context.Background(), claim)).To(Succeed()) })
+	t.Cleanup(func() { f.Expect(f.Guest.Client.Delete(context.WithoutCancel(t.Context()), claim)).To(Succeed()) })
 	f.inside().patchStatus("unreadable", claim, "{capacity: {memory: '1e1.5'}}")
 	f.Expect(f.inside().getter("unreadable", &karpv1.NodeClaim{})()).To(MatchError(ContainSubstring("quantities must match")))
 	f.awaitApproval(f.apply(sim.ClientApplication(f.launch("first"))))

@@ -21,7 +21,7 @@ func TestAnUnreadableControlPlaneStopsNoScheduler(t *testing.T) {
 	plane.SetGroupVersionKind(hcp.GroupVersionKind)
 	const status = `{"status":{"ready":false,"initialized":false,"lastReleaseImageTransitionTime":"2026-01-01t00:00:00z"}}`
 	f.Expect(cluster.Client.Status().Patch(t.Context(), at(f, f.namespace, plane), client.RawPatch(types.MergePatchType, []byte(status)))).To(Succeed())
-	t.Cleanup(func() { f.Expect(cluster.Client.Delete(context.Background(), plane)).To(Succeed()) })
+	t.Cleanup(func() { f.Expect(cluster.Client.Delete(context.WithoutCancel(t.Context()), plane)).To(Succeed()) })
 	f.Expect(f.getter(f.namespace, &hyperv1.HostedControlPlane{})()).To(MatchError(ContainSubstring("parsing time")))
 
 	f.start()

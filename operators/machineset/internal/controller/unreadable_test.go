@@ -21,7 +21,7 @@ func TestAnUnreadableMachineStillCountsAndStopsNoOtherSet(t *testing.T) {
 	machine.SetNamespace(w.namespace)
 	machine.SetName("unreadable")
 	w.patchStatus(machine, `{"status":{"lastUpdated":"2026-01-01t00:00:00z"}}`)
-	t.Cleanup(func() { w.Expect(w.client.Delete(context.Background(), machine)).To(Succeed()) })
+	t.Cleanup(func() { w.Expect(w.client.Delete(context.WithoutCancel(t.Context()), machine)).To(Succeed()) })
 	w.Expect(w.client.List(w.ctx, &machinev1.MachineList{}, client.InNamespace(w.namespace))).NotTo(Succeed())
 
 	w.start()

@@ -22,7 +22,7 @@ func TestAnUnreadableTopologyClosesOnlyItsOwnNode(t *testing.T) {
 	nrt.SetName(k.Name())
 	const patch = `[{"op":"replace","path":"/zones/0/resources/0/allocatable","value":"1e1.5"}]`
 	r.Expect(cluster.Client.Patch(t.Context(), nrt, client.RawPatch(types.JSONPatchType, []byte(patch)))).To(Succeed())
-	t.Cleanup(func() { r.Expect(cluster.Client.Delete(context.Background(), nrt)).To(Succeed()) })
+	t.Cleanup(func() { r.Expect(cluster.Client.Delete(context.WithoutCancel(t.Context()), nrt)).To(Succeed()) })
 
 	r.start()
 	pod := r.pod("pinned", 2)

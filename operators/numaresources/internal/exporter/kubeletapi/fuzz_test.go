@@ -18,6 +18,7 @@ import (
 
 // serveConfigz returns a kubelet on loopback that gives the current reply.
 func serveConfigz(t testing.TB, reply *atomic.Pointer[string]) (kubeletapi.Configz, kubeletapi.Endpoint) {
+	t.Helper()
 	server := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, *reply.Load()) }))
 	t.Cleanup(server.Close)
 	address := netip.MustParseAddrPort(server.Listener.Addr().String())
