@@ -16,7 +16,7 @@ import (
 )
 
 func FuzzRequestOverride(f *testing.F) {
-	for _, seed := range []string{"cpu=100m,memory=200Mi", " cpu = 1 ,,", "cpu=-1", "gpu=1", "cpu", "memory=1e-2000000000", "cpu=1e2000000000"} {
+	for _, seed := range []string{"cpu=100m,memory=200Mi", " cpu = 1 ,,", "cpu=-1", "gpu=1", "cpu", "memory=1e-2000000000", "cpu=1e2000000000", "cpu=e2000000000"} {
 		f.Add(seed)
 	}
 	const key = hyperv1.ResourceRequestOverrideAnnotationPrefix + "/scheduler.main"

@@ -12,10 +12,10 @@ import (
 )
 
 func FuzzParse(f *testing.F) {
-	for _, seed := range []string{"500m", "1.5Gi", "1e3", "-1E-999", "1e-2000000000", "+.5E+0009", "1.e9999", "1e1.5", "3fa1-12e45678"} {
+	for _, seed := range []string{"500m", "1.5Gi", "1e3", "-1E-999", "1e-2000000000", "+.5E+0009", "1.e9999", "e2000000000", "-E-9999", "1e1.5", "3fa1-12e45678"} {
 		f.Add(seed)
 	}
-	huge := regexp.MustCompile(`^[+-]?[0-9.]+[eE][+-]?[0-9]{4,}$`)
+	huge := regexp.MustCompile(`^[+-]?[0-9.]*[eE][+-]?[0-9]{4,}$`)
 	f.Fuzz(func(t *testing.T, text string) {
 		g := NewWithT(t)
 		if huge.MatchString(text) {

@@ -40,8 +40,9 @@ func Defuse(text []byte) []byte {
 
 // indexOfHugeExponent finds the e. Every watched custom resource passes through here, and a regexp would cost more than decoding it.
 func indexOfHugeExponent(text []byte) int {
-	for i := 1; i < len(text); i++ {
-		if (text[i] != 'e' && text[i] != 'E') || (!isDigit(text[i-1]) && text[i-1] != '.') {
+	for i := range len(text) - 1 {
+		// The number before the e may be missing, and is then 0.
+		if next := text[i+1]; (text[i] != 'e' && text[i] != 'E') || (!isDigit(next) && next != '+' && next != '-') {
 			continue
 		}
 		before, exponent := bytes.TrimRight(text[:i], "0123456789."), bytes.TrimLeft(text[i+1:], "+-")

@@ -19,6 +19,7 @@ func FuzzRender(f *testing.F) {
 		`{"apiVersion":"v1","kind":"List","items":[{"apiVersion":"v1","kind":"ConfigMap","metadata":{"name":"a","labels":{"b":"1"}}}]}`,
 		"\xef\xbb\xbfapiVersion: v1\r\nkind: ConfigMapList\r\nitems: [{metadata: {name: a}}]\r\n",
 		"apiVersion: v1\nkind: Secret\nmetadata: {name: a}\nstringData: {b: c}\ndata: 5\n",
+		"apiVersion: v0\nkind: ConfigMap\n",
 		"a: &a [x, x]\nb: &b [*a, *a]\nc: [*b, *b]\n",
 	} {
 		f.Add(seed)

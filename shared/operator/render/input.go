@@ -131,7 +131,7 @@ func (l loader) admit(object *unstructured.Unstructured) error {
 		object.SetName(fmt.Sprintf("%s(%d)", prefix, l.generated[prefix]))
 	}
 	// Files such as kustomization.yaml have a kind and no name, and are of no interest.
-	if object.GetName() == "" && l.Scheme.Recognizes(kind) {
+	if object.GetName() == "" && len(l.Scheme.VersionsForGroupKind(kind.GroupKind())) > 0 {
 		return errors.New("metadata.name is missing")
 	}
 	if object.GetNamespace() == "" && l.namespaced.Has(kind.GroupKind()) {

@@ -36,8 +36,9 @@ func (m *Machine) emptyState() *state {
 			s.free = append(s.free, b.allocatable)
 		}
 	}
-	if m.pinsMemory {
-		s.groups = slices.Repeat([]memoryGroup{{idle: true}}, len(m.find(corev1.ResourceMemory).bins))
+	// An exporter may be told to hide memory, and still show hugepages.
+	if i := slices.IndexFunc(m.resources, func(r stock) bool { return r.manager == byMemoryManager }); i >= 0 {
+		s.groups = slices.Repeat([]memoryGroup{{idle: true}}, len(m.resources[i].bins))
 	}
 	return s
 }

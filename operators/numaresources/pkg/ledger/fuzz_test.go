@@ -1,6 +1,7 @@
 package ledger_test
 
 import (
+	"bytes"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -12,7 +13,6 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
-	"pgregory.net/rapid"
 
 	"github.com/nodeworks-operators/nodeworks/operators/numaresources/pkg/admission"
 	"github.com/nodeworks-operators/nodeworks/operators/numaresources/pkg/ledger"
@@ -22,13 +22,13 @@ import (
 // The reports here are well formed but need not add up, as from an exporter with a fault. The scheduler
 // takes them in on goroutines that nothing recovers.
 func FuzzAnyReport(f *testing.F) {
-	for seed := range byte(20) {
-		choices := make([]byte, 16<<10)
+	for seed := range byte(100) {
+		choices := make([]byte, 400)
 		_, _ = rand.NewChaCha8([32]byte{seed}).Read(choices)
 		f.Add(choices)
 	}
-	f.Fuzz(rapid.MakeFuzz(func(t *rapid.T) {
-		g, draw, now := NewWithT(t), chooser{t}, time.Unix(1e9, 0)
+	f.Fuzz(func(t *testing.T, choices []byte) {
+		g, draw, now := NewWithT(t), chooser{bytes.NewReader(choices)}, time.Unix(1e9, 0)
 		report := draw.report()
 		book := ledger.Snapshot(report.Encode(), nil, []*corev1.Pod{draw.pod("a"), draw.pod("b")}, now)
 		book.SetPod(draw.pod("c"))
@@ -50,15 +50,34 @@ func FuzzAnyReport(f *testing.F) {
 		// The scheduler fails a pod whose score is out of range.
 		g.Expect(model.Score(pod, func([]admission.Demand) int64 { return admission.MaxScore })).To(BeNumerically("~", 50, 50))
 		model.Largest(admission.Size{CPUs: 64, Memory: 1 << 40})
-	}))
+	})
 }
 
-type chooser struct{ *rapid.T }
+func TestHugePagesAreJudgedWhereMemoryIsHidden(t *testing.T) {
+	report := topology.Node{Kubelet: topology.Kubelet{TopologyManagerPolicy: topology.PolicySingleNUMANode}, Zones: []topology.Zone{
+		{Resources: map[topology.ResourceName]topology.Amounts{"hugepages-2Mi": {Capacity: 4 << 20, Allocatable: 4 << 20, Available: 4 << 20}}},
+	}}
+	book := ledger.Snapshot(report.Encode(), nil, nil, time.Unix(1e9, 0))
+	for asked, fits := range map[string]bool{"4Mi": true, "6Mi": false} {
+		pod := &corev1.Pod{Status: corev1.PodStatus{QOSClass: corev1.PodQOSGuaranteed}, Spec: corev1.PodSpec{Containers: []corev1.Container{
+			{Resources: corev1.ResourceRequirements{Limits: corev1.ResourceList{"hugepages-2Mi": resource.MustParse(asked)}}},
+		}}}
+		NewWithT(t).Expect(book.Answer(book.Model(book.TrustIfLive()), admission.NewPod(pod)).Fits()).To(Equal(fits), asked)
+	}
+}
 
-func oneOf[T any](c chooser, values ...T) T { return rapid.SampledFrom(values).Draw(c.T, "") }
+// A chooser takes one byte of the input for each choice, and 0 once that has run out.
+type chooser struct{ *bytes.Reader }
+
+func (c chooser) below(limit int) int {
+	next, _ := c.ReadByte()
+	return int(next) % limit
+}
+
+func oneOf[T any](c chooser, values ...T) T { return values[c.below(len(values))] }
 
 func some[T any](c chooser, most int, one func() T) (list []T) {
-	for range rapid.IntRange(0, most).Draw(c.T, "") {
+	for range c.below(most + 1) {
 		list = append(list, one())
 	}
 	return list
@@ -70,8 +89,8 @@ func (c chooser) amount() int64 { return oneOf[int64](c, 8, 4, 2, 1, 0, 3, 16, 1
 
 // oddAmount is rare, since it can make a whole report invalid.
 func (c chooser) oddAmount() int64 {
-	if rapid.Uint8().Draw(c.T, "")%64 == 37 {
-		return oneOf[int64](c, -1, math.MaxInt64, math.MinInt64, 1<<55)
+	if c.below(128) == 127 {
+		return oneOf[int64](c, -1, math.MaxInt64, math.MinInt64, topology.MaxAmount)
 	}
 	return c.amount()
 }
@@ -93,12 +112,14 @@ func (c chooser) report() *topology.Node {
 		TopologyManagerPolicyOptions: option("", topology.OptionPreferClosestNUMANodes),
 		CPUManagerPolicyOptions:      option("", topology.OptionFullPCPUsOnly, topology.OptionAlignBySocket, topology.OptionDistributeCPUsAcrossNUMA),
 	}}
+	hidden := oneOf(c, "", oneOf(c, anyResources...))
 	for _, id := range oneOf(c, []int{0, 1}, []int{0, 1, 2}, []int{0}, []int{0, 1, 2, 63}, []int{1, 2}) {
 		zone := topology.Zone{ID: id, AllocatableCPUs: c.cpus(), Distances: map[int]int64{0: c.oddAmount()}, Resources: map[topology.ResourceName]topology.Amounts{}}
 		zone.Sockets = some(c, 2, func() topology.Socket { return topology.Socket{ID: oneOf(c, 0, 1, -1), Cores: some(c, 3, c.cpus)} })
 		for _, name := range anyResources {
 			zone.Resources[name] = topology.Amounts{Capacity: c.amount(), Allocatable: c.oddAmount(), Available: c.amount()}
 		}
+		delete(zone.Resources, hidden)
 		node.Zones = append(node.Zones, zone)
 	}
 	node.Devices = some(c, 3, func() topology.DevicePool {
