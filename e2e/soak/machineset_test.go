@@ -166,12 +166,15 @@ func (m *machineSets) caughtUp(ctx context.Context, w *world, set *machineSet) (
 }
 
 func (m *machineSets) edit(ctx context.Context, w *world, dice *rand.Rand) (string, time.Duration, error) {
-	const pause = 400 * time.Millisecond
+	const pause = 200 * time.Millisecond
 	set, kind, number := oneOf(dice, m.sets...), dice.IntN(6), dice.IntN(mostReplicas+1)
 	policy := oneOf(dice, "Random", "Oldest", "Newest")
 	members, caughtUp, err := m.caughtUp(ctx, w, set)
 	if err != nil {
 		return "reading set " + set.name, 0, err
+	}
+	if !caughtUp && kind > 0 {
+		return "", pause, nil // edits that pile up allow so much that little could be wrong
 	}
 	if !caughtUp || len(members) == 0 || kind > 3 {
 		set.allow(allowance{fewest: number, most: number, unmarkedGo: true})

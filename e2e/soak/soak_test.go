@@ -128,7 +128,11 @@ func (s *soak) run(ctx context.Context, t *testing.T) error {
 // storm edits and disturbs requests for as long as it takes to go through the round's breakages.
 func (s *soak) storm(ctx context.Context, everything bool) error {
 	breakages := shuffled(s.dice, s.faulty.breakages)
-	if !everything {
+	if everything {
+		// For 30 s after its start an API server refuses owner references to custom kinds, which would idle the rest of the round.
+		restart := slices.IndexFunc(breakages, func(b breakage) bool { return b.name == s.faulty.breakages[0].name })
+		breakages[restart], breakages[len(breakages)-1] = breakages[len(breakages)-1], breakages[restart]
+	} else {
 		// A new leader mends anything, so rounds in which it lives show more.
 		breakages = breakages[:1+s.dice.IntN(len(breakages))]
 	}

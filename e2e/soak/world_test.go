@@ -35,7 +35,8 @@ type world struct {
 	// violated ends the soak.
 	violated context.CancelCauseFunc
 
-	fronts    []*front
+	fronts []*front
+	// breakages begins with the restart of the cluster's API server.
 	breakages []breakage
 	// served is held for writing while an API server is down, which only the operators should meet.
 	served sync.RWMutex
