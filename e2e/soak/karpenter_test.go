@@ -109,7 +109,7 @@ func (k *karpenter) guard(w *world) {
 }
 
 func (k *karpenter) edit(ctx context.Context, w *world, dice *rand.Rand) (what string, pause time.Duration, err error) {
-	pause = 300 * time.Millisecond
+	pause = 200 * time.Millisecond
 	name, kind, dice := oneOf(dice, classNames...), dice.IntN(24), fork(dice)
 	switch {
 	case kind >= 10:
@@ -128,10 +128,10 @@ func (k *karpenter) edit(ctx context.Context, w *world, dice *rand.Rand) (what s
 	case kind == 2:
 		delete(k.classes, name)
 		what = "delete class " + name
-	case kind <= 5:
+	case kind <= 4:
 		what = fmt.Sprintf("maxPods %d for class %s", k.configs.change(dice, name), name)
 	case kind <= 7:
-		k.classes[name].Tags = oneOf(dice, nil, map[string]string{"team": "red"}, map[string]string{"team": "blue", "tier": "1"})
+		k.classes[name].Tags = map[string]string{oneOf(dice, "team", "tier"): fmt.Sprint(dice.Uint32())}
 		what = fmt.Sprintf("tags %v for class %s", k.classes[name].Tags, name)
 	default:
 		what, err = rotateToken(ctx, w, name)
