@@ -49,16 +49,7 @@ func (m Machine) WriteSysfs(root string) error {
 				}
 				cpus = append(cpus, threads...)
 			}
-			for _, cache := range m.caches(socket) {
-				for _, cpu := range cache.CPUs {
-					dir := fmt.Sprintf("cpu/cpu%d/cache/index3/", cpu)
-					write(dir+"id", "%d", cache.ID)
-					write(dir+"level", "3")
-					write(dir+"type", "Unified")
-					write(dir+"size", "32768K")
-					write(dir+"shared_cpu_list", "%s", cache.CPUs)
-				}
-			}
+			m.writeCaches(socket, write)
 		}
 		write(node+"/cpulist", "%s", cpus)
 		allCPUs = append(allCPUs, cpus...)
@@ -66,4 +57,17 @@ func (m Machine) WriteSysfs(root string) error {
 	write("node/online", "%s", allZones)
 	write("cpu/online", "%s", allCPUs)
 	return errors.Join(errs...)
+}
+
+func (m Machine) writeCaches(socket topology.Socket, write func(file, format string, args ...any)) {
+	for _, cache := range m.caches(socket) {
+		for _, cpu := range cache.CPUs {
+			dir := fmt.Sprintf("cpu/cpu%d/cache/index3/", cpu)
+			write(dir+"id", "%d", cache.ID)
+			write(dir+"level", "3")
+			write(dir+"type", "Unified")
+			write(dir+"size", "32768K")
+			write(dir+"shared_cpu_list", "%s", cache.CPUs)
+		}
+	}
 }
