@@ -36,7 +36,9 @@ func (w *world) restartOf(name string, cluster *testenv.Cluster) breakage {
 }
 
 // compact tries again if all watches were starting afresh after another fault, and had no version that could expire.
-func (w *world) compact(ctx context.Context) error { return await(ctx, "a watch to expire", w.expireWatches) }
+func (w *world) compact(ctx context.Context) error {
+	return await(ctx, "a watch to expire", w.expireWatches)
+}
 
 // expireWatches keeps the operators from watching while edits go on, and has etcd forget what they missed.
 func (w *world) expireWatches(ctx context.Context) error {

@@ -15,7 +15,10 @@ import (
 	"github.com/nodeworks-operators/nodeworks/shared/testenv"
 )
 
-var logsDir = testenv.RepoFile("dist/soak-logs")
+// logsDir differs by run, so that make test does not erase what a long soak has found.
+func logsDir() string {
+	return testenv.RepoFile(fmt.Sprintf("dist/soak-logs/seed-%d-%s", *seed, *duration))
+}
 
 // journal has every edit and fault, with the time as the operators log it.
 type journal struct {
@@ -24,12 +27,12 @@ type journal struct {
 	counts map[string]int
 }
 
-// newJournal clears the logs of the last run.
+// newJournal clears the logs of the last such run.
 func newJournal() (*journal, error) {
-	if err := errors.Join(os.RemoveAll(logsDir), os.MkdirAll(logsDir, 0o750)); err != nil {
+	if err := errors.Join(os.RemoveAll(logsDir()), os.MkdirAll(logsDir(), 0o750)); err != nil {
 		return nil, err
 	}
-	file, err := os.Create(filepath.Join(logsDir, "journal.txt"))
+	file, err := os.Create(filepath.Join(logsDir(), "journal.txt"))
 	return &journal{file: file, counts: map[string]int{}}, err
 }
 
@@ -71,7 +74,7 @@ func (s *soak) keepLogs(ctx context.Context) string {
 		}
 	}
 	if err := errors.Join(errs...); err != nil {
-		return fmt.Sprintf("Some logs are in %s; the others: %v", logsDir, err)
+		return fmt.Sprintf("Some logs are in %s; the others: %v", logsDir(), err)
 	}
-	return "The journal and all logs are in " + logsDir
+	return "The journal and all logs are in " + logsDir()
 }

@@ -53,7 +53,7 @@ func newWorld(t *testing.T, name string, violated context.CancelCauseFunc) *worl
 func (w *world) open(ctx context.Context, workloads map[string]workload, apiServerFlags map[string]string) (err error) {
 	w.Site, err = site.Open(ctx, site.Options{
 		Cluster: site.Local, Registry: "localhost/nodeworks", Version: "0.0.1-soak", NextVersion: "0.0.2-soak",
-		Logs: filepath.Join(logsDir, w.name), APIServerFlags: apiServerFlags,
+		Logs: filepath.Join(logsDir(), w.name), APIServerFlags: apiServerFlags,
 		Kinds: slices.Concat(machinesim.Kinds, schedulersim.Kinds, karpentersim.Kinds, runtime.NewSchemeBuilder(numav1.AddToScheme, nrtv1alpha2.AddToScheme)),
 	})
 	w.t.Cleanup(func() { _ = w.Close() })

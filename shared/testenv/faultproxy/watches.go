@@ -51,8 +51,8 @@ func (p *Proxy) ExpiredWatches() (count int64) {
 // lag is how late the watches of one resource are.
 type lag struct {
 	expired atomic.Int64
-	delay atomic.Int64
-	hold  atomic.Pointer[chan struct{}]
+	delay   atomic.Int64
+	hold    atomic.Pointer[chan struct{}]
 }
 
 func (p *Proxy) lagOf(resource string) *lag {
