@@ -78,6 +78,8 @@ linters:
       # A table of cases is long without being hard to follow.
       - path: _test\.go
         linters: [funlen]
+      - path: shared/operator/.*_test\.go
+        linters: [forbidigo]
 
 issues:
   max-issues-per-linter: 0

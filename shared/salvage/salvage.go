@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/runtime/serializer"
+	jsonserializer "k8s.io/apimachinery/pkg/runtime/serializer/json"
 	kjson "k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/client-go/rest"
 	"k8s.io/klog/v2"
@@ -35,6 +36,13 @@ func Config(cluster *rest.Config, scheme *runtime.Scheme, api schema.GroupVersio
 		NegotiatedSerializer: negotiated{serializer.NewCodecFactory(scheme).WithoutConversion()},
 	}
 	return config
+}
+
+// Decode reads JSON into an object or a list of a kind that scheme has.
+func Decode(data []byte, scheme *runtime.Scheme, into runtime.Object) error {
+	strict := jsonserializer.NewSerializerWithOptions(jsonserializer.DefaultMetaFactory, scheme, scheme, jsonserializer.SerializerOptions{})
+	_, _, err := decoder{strict: strict}.Decode(data, nil, into)
+	return err
 }
 
 type negotiated struct{ runtime.NegotiatedSerializer }

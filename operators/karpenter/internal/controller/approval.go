@@ -143,7 +143,7 @@ func (d *doorkeeper) carryOut(ctx context.Context, round approver.Round, claims 
 // stillHolds asks the API server, since the cache may not know yet that a claim has its Node, or is gone.
 func (d *doorkeeper) stillHolds(ctx context.Context, judged *karpv1.NodeClaim) (bool, error) {
 	var live karpv1.NodeClaim
-	if err := d.guest.GetAPIReader().Get(ctx, client.ObjectKeyFromObject(judged), &live); err != nil {
+	if err := d.guestLive.Get(ctx, client.ObjectKeyFromObject(judged), &live); err != nil {
 		return false, client.IgnoreNotFound(err)
 	}
 	return live.Status.ProviderID == judged.Status.ProviderID && live.Status.NodeName == judged.Status.NodeName &&

@@ -16,13 +16,11 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/events"
-	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/cluster"
 	"sigs.k8s.io/controller-runtime/pkg/config"
-	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
@@ -44,8 +42,6 @@ const (
 	cacheSyncTimeout = 24 * time.Hour
 	// passTimeout frees a worker from a request that is never answered.
 	passTimeout = 2 * time.Minute
-	// maxRetryDelay is far below the default, which would keep a node waiting for a quarter of an hour.
-	maxRetryDelay = 30 * time.Second
 	// conflictDelay is usually cut short by the event for the object's newer version.
 	conflictDelay = time.Second
 )
@@ -62,6 +58,7 @@ type session struct {
 	applier     *objectstate.Applier
 
 	guest        cluster.Cluster
+	guestLive    client.Reader
 	guestApplier *objectstate.Applier
 	// events go to the hosted cluster: HyperShift's Role allows none beside the HCP.
 	events events.EventRecorder
@@ -94,8 +91,9 @@ func (s *session) connectManagement(ctx context.Context, parent manager.Manager)
 		Logger:         log.FromContext(ctx),
 		BaseContext:    func() context.Context { return context.WithoutCancel(ctx) },
 		Metrics:        metricsserver.Options{BindAddress: "0"},
-		Controller:     config.Controller{SkipNameValidation: new(true), CacheSyncTimeout: cacheSyncTimeout, ReconciliationTimeout: passTimeout},
+		Controller:     config.Controller{CacheSyncTimeout: cacheSyncTimeout, ReconciliationTimeout: passTimeout},
 		Client:         client.Options{FieldOwner: Name},
+		NewCache:       salvagecache.New,
 		Cache: cache.Options{
 			DefaultNamespaces: operator.InNamespace(s.namespace), DefaultTransform: hosted.Trim, ReaderFailOnMissingInformer: true,
 			ByObject: map[client.Object]cache.ByObject{
@@ -130,7 +128,7 @@ func (s *session) connectGuest(ctx context.Context) (err error) {
 	if err != nil {
 		return fmt.Errorf("connecting to the hosted cluster: %w", err)
 	}
-	s.events = s.guest.GetEventRecorder(Name)
+	s.events, s.guestLive = s.guest.GetEventRecorder(Name), salvagecache.Live(s.guest.GetAPIReader(), s.guest.GetScheme())
 	s.guestApplier = objectstate.New(objectstate.Config{
 		FieldManager: Name, Client: s.guest.GetClient(), Cache: s.guest.GetCache(), Live: s.guest.GetAPIReader(), Events: s.events,
 	})
@@ -144,10 +142,7 @@ func fromHyperShift(more ...objectstate.Option) []objectstate.Option {
 
 // newController begins a controller of the session.
 func (s *session) newController(name string, workers int) *builder.Builder {
-	return builder.ControllerManagedBy(s.management).Named(name).WithOptions(controller.Options{
-		MaxConcurrentReconciles: workers,
-		RateLimiter:             workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](10*time.Millisecond, maxRetryDelay),
-	})
+	return operator.NewController(s.management, name, workers)
 }
 
 // withPlane runs a pass with the HCP. Without one that asks for Karpenter there is none: the session is about to be stopped.

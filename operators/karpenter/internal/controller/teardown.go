@@ -54,7 +54,7 @@ func (d *demolisher) reconcile(ctx context.Context, plane *hosted.Plane, _ strin
 	left, err := d.removeNodes(ctx, d.guest.GetCache())
 	if err == nil && left.Status == metav1.ConditionTrue {
 		// An instance whose claim the cache has yet to see would be left running.
-		left, err = d.removeNodes(ctx, d.guest.GetAPIReader())
+		left, err = d.removeNodes(ctx, d.guestLive)
 	}
 	if err != nil {
 		return 0, err
@@ -101,9 +101,12 @@ func (d *demolisher) terminate(ctx context.Context, claim *karpv1.NodeClaim) err
 	if set, err := time.Parse(time.RFC3339, claim.Annotations[karpv1.NodeClaimTerminationTimestampAnnotationKey]); err == nil && !set.After(claim.DeletionTimestamp.Time) {
 		return nil
 	}
-	before := claim.DeepCopy()
-	metav1.SetMetaDataAnnotation(&claim.ObjectMeta, karpv1.NodeClaimTerminationTimestampAnnotationKey, deadline)
-	return d.guest.GetClient().Patch(ctx, claim, client.MergeFrom(before))
+	// The whole claim in the answer might not be readable.
+	before := metadataOf(hosted.CoreAPI.WithKind("NodeClaim"))
+	before.Name = claim.Name
+	after := before.DeepCopy()
+	metav1.SetMetaDataAnnotation(&after.ObjectMeta, karpv1.NodeClaimTerminationTimestampAnnotationKey, deadline)
+	return d.guest.GetClient().Patch(ctx, after, client.MergeFrom(before))
 }
 
 func (d *demolisher) editFinalizer(ctx context.Context, plane *hosted.Plane, edit func(client.Object, string) bool) error {

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	configv1 "github.com/openshift/api/config/v1"
 	hyperv1 "github.com/openshift/hypershift/api/hypershift/v1beta1"
@@ -17,6 +18,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodeworks-operators/nodeworks/shared/hcp"
+	"github.com/nodeworks-operators/nodeworks/shared/operator"
+	"github.com/nodeworks-operators/nodeworks/shared/salvage"
 )
 
 // Annotations of an HCP.
@@ -89,6 +92,8 @@ func ReadPlane(ctx context.Context, reader client.Reader, namespace string) (*Pl
 	return DecodePlane(text)
 }
 
+var planeScheme = operator.NewScheme(hyperv1.AddToScheme)
+
 // DecodePlane decodes an HCP from JSON.
 func DecodePlane(text []byte) (*Plane, error) {
 	var typed hyperv1.HostedControlPlane
@@ -99,8 +104,12 @@ func DecodePlane(text []byte) (*Plane, error) {
 		}
 		Status struct{ AutoNode *Counts }
 	}
-	if err := errors.Join(json.Unmarshal(text, &typed), json.Unmarshal(text, &newer)); err != nil {
+	if err := errors.Join(salvage.Decode(text, planeScheme, &typed), json.Unmarshal(text, &newer)); err != nil {
 		return nil, fmt.Errorf("decoding the HostedControlPlane: %w", err)
+	}
+	// Without a part of its spec it could give another config, and so replace nodes.
+	if field := typed.Annotations[salvage.Annotation]; field != "" && !strings.HasPrefix(field, "status.") {
+		return nil, fmt.Errorf("decoding the HostedControlPlane: the value of %s cannot be read", field)
 	}
 	return &Plane{HostedControlPlane: &typed, Tags: newer.Spec.Platform.AWS.ResourceTags, Counts: newer.Status.AutoNode, NodeSettings: newer.Spec.Configuration}, nil
 }

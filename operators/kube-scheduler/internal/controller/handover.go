@@ -2,6 +2,7 @@ package controller
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -31,13 +32,11 @@ func (p *pass) retireOtherModes(ctx context.Context) error {
 	}
 	// A Secondary without its HostedScheduler is the garbage collector's.
 	replaced := p.deployments[v1alpha1.Takeover] != nil && p.stockHasSettled() && (p.owner == nil || p.ownerIsServed())
+	var err error
 	if replaced {
-		var err error
-		if replaced, err = p.stockIsStillOn(ctx); err != nil {
-			return err
-		}
+		replaced, err = p.stockIsStillOn(ctx)
 	}
-	return p.retire(ctx, v1alpha1.Takeover, replaced)
+	return errors.Join(err, p.retire(ctx, v1alpha1.Takeover, replaced))
 }
 
 // stockIsStillOn asks the API server: on the word of a late watch, the cluster's only scheduler would be removed.

@@ -13,6 +13,7 @@ import (
 	"github.com/nodeworks-operators/nodeworks/operators/kube-scheduler/pkg/modes"
 	"github.com/nodeworks-operators/nodeworks/shared/objectstate"
 	"github.com/nodeworks-operators/nodeworks/shared/operator"
+	"github.com/nodeworks-operators/nodeworks/shared/salvage/salvagecache"
 )
 
 // Name is the operator's name as a field manager, a source of events and the holder of its Lease.
@@ -44,7 +45,7 @@ func NewManager(connection operator.Connection, flags *operator.Flags, options O
 	if err != nil {
 		return nil, err
 	}
-	r := &reconciler{client: mgr.GetClient(), cache: mgr.GetCache(), live: mgr.GetAPIReader(), events: mgr.GetEventRecorder(Name), handBackDelay: options.HandBackDelay}
+	r := &reconciler{client: mgr.GetClient(), cache: mgr.GetCache(), live: salvagecache.Live(mgr.GetAPIReader(), mgr.GetScheme()), events: mgr.GetEventRecorder(Name), handBackDelay: options.HandBackDelay}
 	watches := operator.NewController(mgr, "hostedscheduler", workers).Watches(&v1alpha1.HostedScheduler{}, itsNamespace)
 	if err := r.watchByName(mgr, watches, options); err != nil {
 		return nil, err

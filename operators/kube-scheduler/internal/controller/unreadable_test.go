@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/nodeworks-operators/nodeworks/operators/kube-scheduler/api/v1alpha1"
 	"github.com/nodeworks-operators/nodeworks/shared/hcp"
 )
 
@@ -25,5 +26,9 @@ func TestAnUnreadableControlPlaneStopsNoScheduler(t *testing.T) {
 	f.Expect(f.getter(f.namespace, &hyperv1.HostedControlPlane{})()).To(MatchError(ContainSubstring("parsing time")))
 
 	f.start()
-	f.runSecondary(spec{})
+	f.optIn(spec{Mode: v1alpha1.Takeover})
+	f.runPods(takeover)
+	f.patchSpec(`{"mode": "Secondary"}`)
+	f.runPods(secondary)
+	f.expectToGo(takeover)
 }
