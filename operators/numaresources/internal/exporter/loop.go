@@ -20,7 +20,7 @@ const (
 	// scanBurst keeps a burst of scans within the kubelet's burst of 10 calls.
 	scanBurst = 3
 	// After writeBurst writes, one follows in each writeSpacing. Two for each pod of a burst would be
-	// half of the API server's work then, and the scheduler counts the pods that it has bound anyway.
+	// a third of the API server's work then, and the scheduler counts the pods that it has bound anyway.
 	writeBurst   = 2
 	writeSpacing = 500 * time.Millisecond
 )

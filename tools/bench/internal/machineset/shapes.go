@@ -43,7 +43,9 @@ func (b *bench) orphans(ctx context.Context) error {
 		return fmt.Errorf("%d Machines were made beside the orphans", made)
 	}
 	usage, err := t.controller.Usage()
-	b.AddCost("A start on orphans, three to a set", each*len(sets), "Machines", usage)
+	if err == nil {
+		b.AddCost("A start on orphans, three to a set", each*len(sets), "Machines", usage)
+	}
 	return err
 }
 
@@ -87,6 +89,8 @@ func (b *bench) hugeSet(ctx context.Context) error {
 		}
 		return t.awaitSets(ctx, sets, func(set *machinev1.MachineSet) bool { return set.Status.Replicas == 0 })
 	})
-	b.AddCost("The same set, down to 0", len(members), "Machines", usage)
+	if err == nil {
+		b.AddCost("The same set, down to 0", len(members), "Machines", usage)
+	}
 	return err
 }
