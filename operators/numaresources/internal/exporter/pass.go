@@ -123,7 +123,7 @@ func (e *exporter) publish(ctx context.Context, node *topology.Node, cause trigg
 		node.LeaseNamespace = e.lease.Namespace
 	}
 
-	// Most scans find no change, and encoding would be half of their cost.
+	// Most scans find no change, and need no encoding.
 	if !reflect.DeepEqual(node, e.lastNode) {
 		e.lastNode, e.lastEncoded = node, node.Encode()
 	}
