@@ -52,9 +52,11 @@ func TestAnOrphanThatAppearsLaterIsAdopted(t *testing.T) {
 
 func TestASetThatDoesNotSelectByItsNameAdoptsToo(t *testing.T) {
 	w := newWorld(t)
-	set := w.addSet("workers", 0, func(set *machinev1.MachineSet) { delete(set.Spec.Selector.MatchLabels, sim.SetLabel) })
+	set := w.addSet("workers", 1, func(set *machinev1.MachineSet) { delete(set.Spec.Selector.MatchLabels, sim.SetLabel) })
+	w.create(sim.NewMember(set, "member"))
 	w.start()
-	w.awaitReplicas(set, 0)
+	w.awaitReplicas(set, 1)
+	time.Sleep(time.Second) // else the pass after the status write would find the orphan with no event
 	w.create(sim.NewOrphan(set, "orphan"))
 	w.Eventually(w.eventsOf("MachinesAdopted")).Should(ConsistOf(HaveSuffix(": orphan")))
 }
