@@ -84,7 +84,7 @@ func (j *joiningNodes) edit(ctx context.Context, w *world, dice *rand.Rand) (str
 	}
 	node := oneOf(dice, j.joining...)
 	if guest.Approved(ctx, node.csr) != nil {
-		return "", nil
+		return "", nil //nolint:nilerr // The operator is behind, which is no fault.
 	}
 	return j.advance(ctx, w, node)
 }

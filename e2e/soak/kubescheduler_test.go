@@ -91,7 +91,6 @@ func (h *hostedScheduler) write(ctx context.Context, w *world) error {
 }
 
 func (*hostedScheduler) guard(w *world) {
-	// A pod that has been ready counts as working, even if a busy machine makes it miss a probe.
 	wasReady, worked := sets.New[types.UID](), sets.New[types.UID]()
 	w.always(func(ctx context.Context) error {
 		var pods corev1.PodList
@@ -99,19 +98,9 @@ func (*hostedScheduler) guard(w *world) {
 		if err := errors.Join(w.Client.List(ctx, &pods, client.InNamespace(tunedNamespace)), w.Client.List(ctx, &deployments, client.InNamespace(tunedNamespace))); err != nil {
 			return err
 		}
-		working := sets.New[string]()
-		for _, pod := range pods.Items {
-			for _, container := range pod.Status.ContainerStatuses {
-				if container.RestartCount > 0 {
-					return fmt.Errorf("scheduler %s has crashed", pod.Name)
-				}
-				if container.Ready {
-					wasReady.Insert(pod.UID)
-				}
-			}
-			if wasReady.Has(pod.UID) && pod.DeletionTimestamp == nil {
-				working.Insert(pod.Labels["app"])
-			}
+		working, err := workingSchedulers(pods.Items, wasReady)
+		if err != nil {
+			return err
 		}
 		for _, deployment := range deployments.Items {
 			if working.Has(deployment.Name) {
@@ -125,6 +114,25 @@ func (*hostedScheduler) guard(w *world) {
 		}
 		return nil
 	})
+}
+
+// workingSchedulers counts a pod that has been ready, even if a busy machine makes it miss a probe.
+func workingSchedulers(pods []corev1.Pod, wasReady sets.Set[types.UID]) (sets.Set[string], error) {
+	working := sets.New[string]()
+	for _, pod := range pods {
+		for _, container := range pod.Status.ContainerStatuses {
+			if container.RestartCount > 0 {
+				return nil, fmt.Errorf("scheduler %s has crashed", pod.Name)
+			}
+			if container.Ready {
+				wasReady.Insert(pod.UID)
+			}
+		}
+		if wasReady.Has(pod.UID) && pod.DeletionTimestamp == nil {
+			working.Insert(pod.Labels["app"])
+		}
+	}
+	return working, nil
 }
 
 func (h *hostedScheduler) edit(ctx context.Context, w *world, dice *rand.Rand) (what string, pause time.Duration, err error) {
@@ -155,7 +163,7 @@ func (h *hostedScheduler) edit(ctx context.Context, w *world, dice *rand.Rand) (
 		what = fmt.Sprint("mode ", h.spec.Mode)
 	default:
 		if !h.stockOff && h.mayStopStock(ctx, w) != nil {
-			return "", 0, nil
+			return "", 0, nil //nolint:nilerr // A user would wait too.
 		}
 		h.stockOff = !h.stockOff
 		what = fmt.Sprint("HyperShift's scheduler off: ", h.stockOff)

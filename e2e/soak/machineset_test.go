@@ -56,11 +56,10 @@ func (a allowance) or(b allowance) allowance {
 
 func exactly(count int) allowance { return allowance{fewest: count, most: count} }
 
-func (s *machineSet) allow(more allowance) allowance {
+func (s *machineSet) allow(more allowance) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.allowed = s.allowed.or(more)
-	return s.allowed
 }
 
 func (s *machineSet) allowance() allowance {

@@ -92,6 +92,9 @@ func killFirst(ctx context.Context, w *world, labels map[string]string, leaseNam
 		if err := w.Client.Get(ctx, client.ObjectKeyFromObject(lease), lease); err != nil {
 			return err
 		}
+		if pods[0].Status.Phase != corev1.PodRunning || lease.Spec.HolderIdentity == nil {
+			return errors.New("none runs")
+		}
 		return w.killHolder(ctx, &pods[0], lease)
 	})
 }

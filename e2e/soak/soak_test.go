@@ -91,6 +91,7 @@ func firstOf(violation, err error) error {
 }
 
 func (s *soak) run(ctx context.Context, t *testing.T) error {
+	t.Helper()
 	s.journal.note("", "starting")
 	if err := s.faulty.open(ctx, s.workloads, testenv.NoWatchCache); err != nil {
 		return err

@@ -63,7 +63,7 @@ func (s *Site) Pods(ctx context.Context, namespace string, labels map[string]str
 // Kill ends a pod with no time to tidy up.
 func (s *Site) Kill(ctx context.Context, pod *corev1.Pod) error {
 	if running := s.processOf(pod); running != nil {
-		running.Process(pod.Spec.Containers[0].Name).Kill()
+		running.Kill()
 	}
 	return s.Client.Delete(ctx, pod, client.GracePeriodSeconds(0))
 }

@@ -144,7 +144,8 @@ func FuzzUpdateGraph(f *testing.F) {
 		asked.Store(nil)
 		g := NewWithT(t)
 		image, err := Resolve(t.Context(), Query{Service: service.URL + "/graph", Channel: channel, Version: version}, access)
-		g.Expect(image == "").To(Equal(err != nil))
+		failed, empty := err != nil, image == ""
+		g.Expect(empty).To(Equal(failed))
 		query := asked.Load().Query()
 		g.Expect(asked.Load().Path).To(Equal("/graph"))
 		g.Expect(query).To(Equal(url.Values{"arch": {"multi"}, "channel": {cmp.Or(channel, query.Get("channel"))}}))
