@@ -97,15 +97,25 @@ func (l *reportingLock) Get(ctx context.Context) (*resourcelock.LeaderElectionRe
 }
 
 func (l *reportingLock) Create(ctx context.Context, record resourcelock.LeaderElectionRecord) error {
-	err := l.Interface.Create(ctx, record)
-	if err == nil {
-		l.report(ctx, record)
-	}
-	return err
+	return l.write(ctx, l.Interface.Create, record)
 }
 
 func (l *reportingLock) Update(ctx context.Context, record resourcelock.LeaderElectionRecord) error {
-	err := l.Interface.Update(ctx, record)
+	return l.write(ctx, l.Interface.Update, record)
+}
+
+// write waits for the answer even on shutdown. Otherwise a replica could win the Lease unawares, as the leader
+// lets go of it in the same rollout, and never release it. The deadline stays: it ends a leader's term.
+func (l *reportingLock) write(
+	ctx context.Context, send func(context.Context, resourcelock.LeaderElectionRecord) error, record resourcelock.LeaderElectionRecord,
+) error {
+	lasting := context.WithoutCancel(ctx)
+	if deadline, has := ctx.Deadline(); has {
+		var cancel context.CancelFunc
+		lasting, cancel = context.WithDeadline(lasting, deadline)
+		defer cancel()
+	}
+	err := send(lasting, record)
 	if err == nil {
 		l.report(ctx, record)
 	}
