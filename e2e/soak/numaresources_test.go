@@ -233,13 +233,21 @@ func holds(object client.Object, conditions []metav1.Condition, kind string) err
 
 func (*numa) blur(object *unstructured.Unstructured) bool {
 	if object.GetKind() == "NodeResourceTopology" {
-		// These name the pods, and say what made the exporter look.
-		object.SetAnnotations(nil)
-		attributes, _, _ := unstructured.NestedSlice(object.Object, "attributes")
-		object.Object["attributes"] = slices.DeleteFunc(attributes, func(attribute any) bool {
-			name := fmt.Sprint(attribute.(map[string]any)["name"])
-			return strings.HasSuffix(name, "/pods") || name == "nodeTopologyPodsFingerprint"
-		})
+		object.SetAnnotations(nil) // they say what made the exporter look
+		dropPodAttributes(object.Object)
+		zones, _ := object.Object["zones"].([]any)
+		for _, zone := range zones {
+			dropPodAttributes(zone.(map[string]any))
+		}
 	}
 	return true
+}
+
+// dropPodAttributes removes what says which pods there are, and which of them is in which zone.
+func dropPodAttributes(holder map[string]any) {
+	attributes, _ := holder["attributes"].([]any)
+	holder["attributes"] = slices.DeleteFunc(attributes, func(attribute any) bool {
+		name := fmt.Sprint(attribute.(map[string]any)["name"])
+		return strings.HasSuffix(name, "/pods") || strings.HasSuffix(name, "/numaplacement-vector") || name == "nodeTopologyPodsFingerprint"
+	})
 }
