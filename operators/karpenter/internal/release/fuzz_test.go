@@ -12,6 +12,8 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"net/url"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -21,6 +23,26 @@ import (
 	. "github.com/onsi/gomega"
 	"k8s.io/apimachinery/pkg/util/validation"
 )
+
+func FuzzCatalog(f *testing.F) {
+	for _, seed := range []string{"a: {version: 4.21.3}\n---\nb: {version: 4.21.3}", "a: null", "a: {version: latest}", "null\n---\na: {version: 4.21.3, other: 1}", "[1]"} {
+		f.Add([]byte(seed))
+	}
+	path := filepath.Join(f.TempDir(), "releases.yaml")
+	f.Fuzz(func(t *testing.T, content []byte) {
+		g := NewWithT(t)
+		g.Expect(os.WriteFile(path, content, 0o600)).To(Succeed())
+		catalog, err := LoadCatalog(path)
+		if err != nil {
+			g.Expect(err).To(MatchError(ContainSubstring(path)))
+		}
+		for _, facts := range catalog {
+			image, err := catalog.Image(facts.Version)
+			g.Expect(err).NotTo(HaveOccurred())
+			g.Expect(catalog.Facts(image)).To(HaveField("Version", facts.Version))
+		}
+	})
+}
 
 func FuzzFacts(f *testing.F) {
 	const stream = `{"architectures":{"x86_64":{"images":{"aws":{"regions":{"r":{"image":"ami-1"},"s":{"image":"a b"}}}}}}}`

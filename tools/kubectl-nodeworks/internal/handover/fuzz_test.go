@@ -40,6 +40,18 @@ func FuzzRecords(f *testing.F) {
 	})
 }
 
+// A record must not subscribe in another namespace than the one that it is on.
+func FuzzSubscriptionRecord(f *testing.F) {
+	for _, seed := range []string{`{"name":"a","spec":{"name":"b"}}`, `{"name":"a","namespace":"other","metadata":{"namespace":"other"},"spec":{}}`, `{"spec":null}`, "null"} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, record string) {
+		if subscription := subscriptionIn("own", record); subscription != nil {
+			NewWithT(t).Expect(subscription).To(And(HaveField("ObjectMeta.Namespace", "own"), HaveField("Spec", Not(BeNil()))))
+		}
+	})
+}
+
 func FuzzOperatorArguments(f *testing.F) {
 	f.Add("--unknown=1 --observe-only -v 2 --leader-elect=false", "a")
 	f.Add("--leader-elect=maybe --- -", "")

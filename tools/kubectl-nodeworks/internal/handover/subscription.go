@@ -35,6 +35,15 @@ type recordedSubscription struct {
 	Spec        *olm.SubscriptionSpec `json:"spec"`
 }
 
+// subscriptionIn returns nil for a text that is no record.
+func subscriptionIn(namespace, text string) *olm.Subscription {
+	var record recordedSubscription
+	if err := json.Unmarshal([]byte(text), &record); err != nil || record.Spec == nil {
+		return nil
+	}
+	return &olm.Subscription{Namespace: namespace, Name: record.Name, Labels: record.Labels, Annotations: record.Annotations, Spec: record.Spec}
+}
+
 func (c *cluster) findRival(ctx context.Context, olmPackage string, found *program) (*rival, error) {
 	r := &rival{cluster: c, olmPackage: olmPackage, program: found}
 	var subscriptions olm.SubscriptionList
@@ -56,12 +65,9 @@ func (c *cluster) findRival(ctx context.Context, olmPackage string, found *progr
 	}
 	for _, namespace := range namespaces.Items {
 		if text, recorded := namespace.Annotations[r.recordKey()]; recorded && namespace.DeletionTimestamp == nil {
-			var record recordedSubscription
-			if err := json.Unmarshal([]byte(text), &record); err != nil || record.Spec == nil {
+			if r.removed = subscriptionIn(namespace.Name, text); r.removed == nil {
 				return nil, fmt.Errorf("annotation %s of Namespace %s is not a Subscription; remove it", r.recordKey(), namespace.Name)
 			}
-			r.removed = &olm.Subscription{ObjectMeta: named(namespace.Name, record.Name), Spec: record.Spec}
-			r.removed.Labels, r.removed.Annotations = record.Labels, record.Annotations
 		}
 	}
 	return r, nil
