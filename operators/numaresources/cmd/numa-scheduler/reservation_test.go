@@ -2,12 +2,16 @@ package main
 
 import (
 	"context"
+	"fmt"
 	"net/http"
 	"testing"
 
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodeworks-operators/nodeworks/operators/numaresources/sim/kubelet"
 	"github.com/nodeworks-operators/nodeworks/shared/testenv/faultproxy"
@@ -162,4 +166,29 @@ func TestMixedBurstFillsNodesAndNoPodFails(t *testing.T) {
 	for _, pod := range pods {
 		r.awaitRunning(pod)
 	}
+}
+
+func TestALateWatchDoesNotHideRoomThatWouldGetAPodRefused(t *testing.T) {
+	r := newRig(t)
+	k, _ := r.addNode(publishing)
+	r.awaitRunning(r.foreignPod("large", 6, k))
+	small := r.awaitRunning(r.foreignPod("small", 2, k))
+	r.start()
+	// While the first zone is full, the kubelet puts both containers in the second.
+	pod := r.newPod("tied", 6)
+	pod.Spec.InitContainers = []corev1.Container{kubelet.PinnedContainer("init", 2, kubelet.MiB)}
+	pod.Spec.NodeSelector = labels.Merge(pod.Spec.NodeSelector, labels.Set{"open": "true"})
+	r.rejection(r.create(pod))
+
+	releasePods, releaseTopologies := r.proxy.HoldWatches("pods"), r.proxy.HoldWatches(topologies)
+	r.end(small)
+	r.Expect(cluster.Client.Patch(t.Context(), &corev1.Node{Name: k.Name()}, client.RawPatch(types.MergePatchType, []byte(`{"metadata":{"labels":{"open":"true"}}}`)))).To(Succeed())
+	r.Eventually(func() (string, error) {
+		err := r.refresh(pod)
+		return fmt.Sprint(pod.Status), err
+	}).Should(Or(ContainSubstring("has just left"), ContainSubstring("Failed")))
+	releasePods()
+	releaseTopologies()
+	r.Expect(pod.Spec.NodeName).To(BeEmpty())
+	r.awaitRejection(pod, "tied to node-0 by an init container")
 }

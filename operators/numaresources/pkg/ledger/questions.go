@@ -55,6 +55,17 @@ func (l *Ledger) Departed(present sets.Set[types.UID]) sets.Set[types.UID] {
 	return departed
 }
 
+// Staying returns the bound pods that hold something of their own, and are not known to be leaving.
+func (l *Ledger) Staying() sets.Set[types.UID] {
+	staying := sets.New[types.UID]()
+	for uid, a := range l.pods {
+		if a.bound && !a.leaving() && l.Concerns(a.pod) {
+			staying.Insert(uid)
+		}
+	}
+	return staying
+}
+
 // Unreported returns the pods that hold a reservation: they are bound or being bound, and no report has counted them.
 func (l *Ledger) Unreported() []types.NamespacedName {
 	l.match()

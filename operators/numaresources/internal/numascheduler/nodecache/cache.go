@@ -142,6 +142,12 @@ func (c *Cache) Departed(name string, present sets.Set[types.UID]) (departed set
 	return departed
 }
 
+// Staying returns the pods that a node's answers take to keep their zones.
+func (c *Cache) Staying(name string) (staying sets.Set[types.UID]) {
+	c.with(name, func(n *node) { staying = n.ledger.Staying() })
+	return staying
+}
+
 // Reserve counts a pod against a node if it still fits there.
 func (c *Cache) Reserve(name string, r Request) (answer *ledger.Answer) {
 	c.update(name, func(n *node) bool {

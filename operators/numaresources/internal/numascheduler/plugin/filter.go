@@ -101,6 +101,9 @@ func (p *Plugin) Reserve(ctx context.Context, state fwk.CycleState, pod *corev1.
 	if failed != nil || !c.Asks.Exclusive() {
 		return failed
 	}
+	if err := p.confirmNoneHasLeft(ctx, pod, nodeName); err != nil {
+		return fwk.AsStatus(err) // which is tried again after a back-off
+	}
 	logger := klog.FromContext(ctx)
 	answer := p.cache.Reserve(nodeName, c.Request)
 	if !answer.Fits() {
